@@ -1,0 +1,114 @@
+//! The host as a [`Device`], for code that is written once for any memory.
+
+use std::sync::LazyLock;
+
+use comm_core::backend::{
+    Backend, Builtin, Indices, Job, Memory, Mover, Moves, Region, Staging, View, ViewMut,
+};
+use comm_core::{Device, Error, Result};
+
+use crate::{Combiner, pack};
+
+/// The host. Its buffers are ordinary memory, which exchanges read and write directly.
+pub fn device() -> Device {
+    static HOST: LazyLock<Device> = LazyLock::new(|| Device::new(Host));
+    HOST.clone()
+}
+
+struct Host;
+
+struct HostMemory {
+    /// Words, for their alignment.
+    words: Vec<u128>,
+    bytes: usize,
+}
+
+impl HostMemory {
+    fn zeros(bytes: usize) -> Result<Self> {
+        let short = |()| Error::OutOfMemory {
+            rank: None,
+            what: "a host buffer".into(),
+            bytes: bytes as u64,
+        };
+        Ok(Self { words: bytemuck::try_zeroed_vec(bytes.div_ceil(16)).map_err(short)?, bytes })
+    }
+}
+
+impl Memory for HostMemory {
+    fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    fn host(&self) -> Option<&[u8]> {
+        Some(&bytemuck::cast_slice(&self.words)[..self.bytes])
+    }
+
+    fn host_mut(&mut self) -> Option<&mut [u8]> {
+        Some(&mut bytemuck::cast_slice_mut(&mut self.words)[..self.bytes])
+    }
+}
+
+fn not_a_slice() -> Error {
+    Error::invalid("the host device takes only contiguous host memory")
+}
+
+impl Backend for Host {
+    fn name(&self) -> &str {
+        "host"
+    }
+
+    fn zeros(&self, bytes: usize) -> Result<Box<dyn Memory>> {
+        Ok(Box::new(HostMemory::zeros(bytes)?))
+    }
+
+    fn upload(&self, _: &[u8], _: Region<'_>) -> Result<()> {
+        Err(not_a_slice())
+    }
+
+    fn download(&self, _: Region<'_>, _: &mut [u8]) -> Result<()> {
+        Err(not_a_slice())
+    }
+
+    fn supports(&self, _: Builtin) -> bool {
+        true
+    }
+
+    fn prepare(&self, moves: Moves<'_>) -> Result<Box<dyn Mover>> {
+        Ok(Box::new(HostMover {
+            from: moves.from.clone(),
+            to: moves.to.clone(),
+            unit: moves.unit,
+            values: Vec::new(),
+        }))
+    }
+
+    fn staging(&self, _: usize) -> Result<Box<dyn Staging>> {
+        Err(Error::Unsupported { rank: None, device: "host".into(), what: "staging".into() })
+    }
+}
+
+struct HostMover {
+    from: Indices,
+    to: Indices,
+    unit: usize,
+    values: Vec<u8>,
+}
+
+impl Mover for HostMover {
+    fn run(&mut self, job: Job<'_>) -> Result<()> {
+        let (View::Host(source), ViewMut::Host(target)) = (job.source, job.target) else {
+            return Err(not_a_slice());
+        };
+        let combiner = Combiner::new(job.op, self.unit);
+        match job.fetched {
+            None => combiner.transfer(source, &self.from, target, &self.to),
+            Some(ViewMut::Host(fetched)) => {
+                self.values.resize(self.from.len() * self.unit, 0);
+                pack(source, &self.from, 0, self.unit, &mut self.values);
+                combiner.fetch(&self.values, target, &self.to, fetched);
+            }
+            Some(_) => return Err(not_a_slice()),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,12 @@
+//! The host backend: ordinary memory, and the kernels that pack and combine in it.
+//!
+//! The engine calls the kernels directly, to pack into a transport's buffers. They take jobs whose
+//! bounds have been checked, and panic rather than leave them.
+
+mod backend;
+mod kernels;
+mod moves;
+pub mod scattered;
+
+pub use backend::device;
+pub use moves::{Combiner, pack};

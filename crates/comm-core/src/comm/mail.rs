@@ -1,0 +1,136 @@
+//! Sorts a transport's letters by the collective call that they belong to.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::Result;
+use crate::transport::Transport;
+use crate::wire::malformed;
+
+/// One collective call of one group.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Call {
+    pub context: u64,
+    pub number: u64,
+}
+
+/// What a letter is for, within its call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Topic(pub u32);
+
+impl Topic {
+    /// Data that the receiver does not know to expect. Its arrival is answered by a receipt.
+    pub const UNANNOUNCED: Self = Self(u32::MAX);
+    pub const RECEIPT: Self = Self(u32::MAX - 1);
+    /// Data between ranks that know of each other.
+    pub const EXPECTED: Self = Self(u32::MAX - 2);
+    const REPORT_LEAVING: Self = Self(u32::MAX - 3);
+    const LEFT: Self = Self(u32::MAX - 4);
+}
+
+/// Follows a letter's bytes, so that neither end has to move them: the context, the call's
+/// number, the topic and the sender's rank in the group.
+type Envelope = [u64; 4];
+
+pub(crate) struct Mail {
+    transport: Arc<dyn Transport>,
+    inbox: Mutex<Inbox>,
+}
+
+#[derive(Default)]
+struct Inbox {
+    letters: BTreeMap<(Call, Topic, usize), Vec<u8>>,
+    leaving: bool,
+    /// The ranks that have waited long for this one, and are told when it leaves.
+    watchers: BTreeSet<usize>,
+    watched: BTreeSet<usize>,
+    left: BTreeSet<usize>,
+}
+
+impl Mail {
+    pub(super) fn new(transport: Arc<dyn Transport>) -> Self {
+        Self { transport, inbox: Mutex::default() }
+    }
+
+    pub(super) fn transport(&self) -> &dyn Transport {
+        &*self.transport
+    }
+
+    fn inbox(&self) -> MutexGuard<'_, Inbox> {
+        self.inbox.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// `to` is the transport's rank, and `label` the one that the receiver files it under.
+    pub(super) fn post(
+        &self,
+        to: usize,
+        call: Call,
+        topic: Topic,
+        label: usize,
+        mut letter: Vec<u8>,
+    ) -> Result<()> {
+        let envelope: Envelope = [call.context, call.number, topic.0.into(), label as u64];
+        letter.extend_from_slice(bytemuck::bytes_of(&envelope));
+        self.transport.post(to, letter)
+    }
+
+    fn notify(&self, to: usize, call: Call, topic: Topic) -> Result<()> {
+        self.post(to, call, topic, self.transport.rank(), Vec::new())
+    }
+
+    /// Files what has arrived, and says whether any of it belongs to a call.
+    pub(super) fn sort(&self) -> Result<bool> {
+        let mut filed = false;
+        while let Some((from, mut letter)) = self.transport.collect()? {
+            let len = letter.len().checked_sub(size_of::<Envelope>()).ok_or_else(malformed)?;
+            let [context, number, topic, label]: Envelope =
+                bytemuck::pod_read_unaligned(&letter[len..]);
+            letter.truncate(len);
+            let (call, topic) = (Call { context, number }, Topic(topic as u32));
+            let mut inbox = self.inbox();
+            match topic {
+                Topic::REPORT_LEAVING if inbox.leaving => self.notify(from, call, Topic::LEFT)?,
+                Topic::REPORT_LEAVING => drop(inbox.watchers.insert(from)),
+                Topic::LEFT => drop(inbox.left.insert(from)),
+                _ => {
+                    inbox.letters.insert((call, topic, label as usize), letter);
+                    filed = true;
+                    if topic == Topic::UNANNOUNCED {
+                        self.notify(from, call, Topic::RECEIPT)?;
+                    }
+                }
+            }
+        }
+        Ok(filed)
+    }
+
+    pub(super) fn take(&self, call: Call, topic: Topic, label: usize) -> Option<Vec<u8>> {
+        self.inbox().letters.remove(&(call, topic, label))
+    }
+
+    /// Every letter of a topic, by ascending label.
+    pub(super) fn take_all(&self, call: Call, topic: Topic) -> Vec<(usize, Vec<u8>)> {
+        let range = (call, topic, 0)..=(call, topic, usize::MAX);
+        let mut inbox = self.inbox();
+        inbox.letters.extract_if(range, |_, _| true).map(|(key, letter)| (key.2, letter)).collect()
+    }
+
+    pub(crate) fn ask_to_report_leaving(&self, peer: usize) -> Result<()> {
+        if peer == self.transport.rank() || !self.inbox().watched.insert(peer) {
+            return Ok(());
+        }
+        self.notify(peer, Call::default(), Topic::REPORT_LEAVING)
+    }
+
+    /// Whether `peer` has left, and this rank has not: those that have wait for each other.
+    pub(crate) fn has_left(&self, peer: usize) -> bool {
+        let inbox = self.inbox();
+        !inbox.leaving && inbox.left.contains(&peer)
+    }
+
+    pub(super) fn report_leaving(&self) -> Result<()> {
+        let mut inbox = self.inbox();
+        inbox.leaving = true;
+        inbox.watchers.iter().try_for_each(|&to| self.notify(to, Call::default(), Topic::LEFT))
+    }
+}

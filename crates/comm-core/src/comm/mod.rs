@@ -1,0 +1,144 @@
+//! The communicator: a group of ranks, and their collective calls.
+
+mod background;
+mod collectives;
+mod mail;
+mod setup;
+mod tree;
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+
+pub use background::Background;
+use background::Tasks;
+use mail::{Call, Mail};
+pub use setup::Setup;
+
+use crate::Result;
+use crate::transport::{Settings, Transport};
+
+/// A group of ranks. Cheap to clone; a clone is the same communicator.
+///
+/// Collective calls on one `Comm` must come in one order on all of its ranks. Ranks that make
+/// different calls, or disagree on their arguments, all get [`Error::Mismatch`](crate::Error).
+#[derive(Clone)]
+pub struct Comm(Arc<Group>);
+
+struct Group {
+    job: Arc<Job>,
+    /// Tells this group's letters from all others'.
+    context: u64,
+    rank: usize,
+    size: usize,
+    /// The transport's rank of each member; `None` where they are the same.
+    members: Option<Box<[usize]>>,
+    /// The number of collective calls so far.
+    calls: AtomicU64,
+}
+
+/// What all groups on one end of a transport share.
+struct Job {
+    mail: Mail,
+    settings: Settings,
+    tasks: Tasks,
+    contexts: AtomicU32,
+}
+
+const WORLD: u64 = 0;
+const LEAVING: u64 = 1;
+
+impl Comm {
+    /// The communicator of all of a transport's ranks. Make one for each end of a transport.
+    pub fn new(transport: Arc<dyn Transport>, settings: Settings) -> Self {
+        let (rank, size) = (transport.rank(), transport.size());
+        let (mail, contexts) = (Mail::new(transport), AtomicU32::new(1));
+        let job = Arc::new(Job { mail, settings, tasks: Tasks::default(), contexts });
+        Self(Arc::new(Group { job, context: WORLD, rank, size, members: None, calls: 0.into() }))
+    }
+
+    /// This rank, from 0.
+    #[inline]
+    pub fn rank(&self) -> usize {
+        self.0.rank
+    }
+
+    /// The number of ranks.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.0.size
+    }
+
+    /// This rank's place among the job's ranks on its machine, by which it can choose a GPU.
+    pub fn node_rank(&self) -> usize {
+        self.mail().transport().node_rank()
+    }
+
+    /// Advances messages and started reductions, without waiting. Every wait does this too.
+    pub fn progress(&self) -> Result<()> {
+        self.advance().map(drop)
+    }
+
+    /// The calls from which transports, patterns and other collective constructors are built.
+    #[inline]
+    pub fn setup(&self) -> Setup<'_> {
+        Setup(self)
+    }
+
+    /// Groups the ranks that pass the same `colour`, ordered by `key` and then by their rank
+    /// here. Collective.
+    pub fn split(&self, colour: usize, key: usize) -> Result<Self> {
+        let ours = [colour as u64, key as u64, self.fresh_context()];
+        let all = self.gather_as("split", &[ours])?;
+        let mut ranks: Vec<usize> = (0..self.size()).filter(|&r| all[r][0] == ours[0]).collect();
+        ranks.sort_by_key(|&rank| all[rank][1]);
+        let rank = ranks.iter().take_while(|&&rank| rank != self.rank()).count();
+        let members = ranks.iter().map(|&rank| self.setup().transport_rank(rank)).collect();
+        Ok(self.group(all[ranks[0]][2], rank, ranks.len(), Some(members)))
+    }
+
+    /// The same ranks with an order of collective calls of their own, as another thread or
+    /// library needs. Collective.
+    pub fn duplicate(&self) -> Result<Self> {
+        let context = self.first_as("duplicate", self.fresh_context())?;
+        Ok(self.group(context, self.rank(), self.size(), self.0.members.clone()))
+    }
+
+    fn group(&self, context: u64, rank: usize, size: usize, members: Option<Box<[usize]>>) -> Self {
+        let job = self.0.job.clone();
+        Self(Arc::new(Group { job, context, rank, size, members, calls: 0.into() }))
+    }
+
+    /// A context that no other rank or call comes up with.
+    fn fresh_context(&self) -> u64 {
+        let count = self.0.job.contexts.fetch_add(1, Ordering::Relaxed);
+        u64::from(count) << 32 | self.mail().transport().rank() as u64
+    }
+
+    fn next_call(&self) -> Call {
+        Call { context: self.0.context, number: self.0.calls.fetch_add(1, Ordering::Relaxed) }
+    }
+
+    pub(crate) fn mail(&self) -> &Mail {
+        &self.0.job.mail
+    }
+
+    /// Whether anything moved.
+    pub(crate) fn advance(&self) -> Result<bool> {
+        let letters = self.mail().sort().map_err(|error| error.on_rank(self.rank()))?;
+        Ok(self.0.job.tasks.advance() | letters)
+    }
+}
+
+impl fmt::Debug for Comm {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Comm").field("rank", &self.rank()).field("size", &self.size()).finish()
+    }
+}
+
+/// Two handles are equal if one is a clone of the other.
+impl PartialEq for Comm {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}

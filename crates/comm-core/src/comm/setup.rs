@@ -1,0 +1,154 @@
+//! The calls from which collective constructors are built.
+
+use std::sync::Weak;
+
+use super::mail::Topic;
+use super::tree::Span;
+use super::{Background, LEAVING};
+use crate::transport::{Channel, Peer, Settings, Transport};
+use crate::{Comm, Error, Result, Route};
+
+/// A communicator as the library's own layers, and a third party's, use it.
+///
+/// A `signature` names the caller's call, with the arguments that all ranks must share. Ranks whose
+/// signatures differ get [`Error::Mismatch`].
+#[derive(Clone, Copy)]
+pub struct Setup<'a>(pub(super) &'a Comm);
+
+impl<'a> Setup<'a> {
+    /// The transport underneath.
+    pub fn transport(self) -> &'a dyn Transport {
+        self.0.mail().transport()
+    }
+
+    /// The transport's number for a rank of this communicator.
+    ///
+    /// # Panics
+    /// May, if there is no such rank.
+    #[inline]
+    pub fn transport_rank(self, rank: usize) -> usize {
+        self.0.0.members.as_ref().map_or(rank, |members| members[rank])
+    }
+
+    /// The job's settings.
+    pub fn settings(self) -> &'a Settings {
+        &self.0.0.job.settings
+    }
+
+    /// Has every wait on this rank advance `task`, for as long as it lives.
+    pub fn keep_advancing(self, task: Weak<dyn Background>) {
+        self.0.0.job.tasks.add(task);
+    }
+
+    /// Returns `outcome` if it is `Ok` on every rank, and otherwise the lowest rank's error.
+    /// Collective.
+    pub fn agree<T>(self, signature: &str, outcome: Result<T>) -> Result<T> {
+        let ours = outcome.as_ref().map(|_| Vec::new()).map_err(Error::clone);
+        self.0.merge_all(signature, ours, &|_, _| {}).and(outcome)
+    }
+
+    /// Delivers `letters`, at most one a rank, to ranks that do not know to expect them. Returns
+    /// those that came here, by ascending sender. Errors are shared as by [`agree`](Self::agree).
+    /// Collective.
+    ///
+    /// A rank's messages and memory follow the number of its letters, not the job's size: it
+    /// waits for their receipts, and then for one agreement.
+    pub fn discover(
+        self,
+        signature: &str,
+        letters: Result<Vec<(usize, Vec<u8>)>>,
+    ) -> Result<Vec<(usize, Vec<u8>)>> {
+        let (comm, call) = (self.0, self.0.next_call());
+        let letters = letters.and_then(|letters| {
+            self.check_ranks(signature, letters.iter().map(|letter| letter.0)).map(|()| letters)
+        });
+        let outcome = letters.as_ref().map(|_| Vec::new()).map_err(Error::clone);
+        let (mut own, mut sent_to) = (None, Vec::new());
+        for (to, letter) in letters.unwrap_or_default() {
+            if to == comm.rank() {
+                own = Some((to, letter));
+            } else {
+                comm.send(call, Topic::UNANNOUNCED, to, letter)?;
+                sent_to.push(to);
+            }
+        }
+        for to in sent_to {
+            comm.receive_labelled(call, Topic::RECEIPT, to, self.transport_rank(to), signature)?;
+        }
+        let agreed = comm.combine(call, signature, outcome, &|_, _| {}, Span::All);
+        let mut arrived = comm.mail().take_all(call, Topic::UNANNOUNCED);
+        if let Some(own) = own {
+            arrived.insert(arrived.partition_point(|letter| letter.0 < own.0), own);
+        }
+        agreed.map(|_| arrived)
+    }
+
+    /// Sends `letters`, at most one a rank, and returns one from each rank of `from`, in that
+    /// order. Every rank calls it, but it waits only for those named, and checks no signature: use
+    /// it after an agreement, when both ends of each letter know of it.
+    pub fn deliver(
+        self,
+        name: &str,
+        letters: Vec<(usize, Vec<u8>)>,
+        from: &[usize],
+    ) -> Result<Vec<Vec<u8>>> {
+        let (comm, call) = (self.0, self.0.next_call());
+        self.check_ranks(name, letters.iter().map(|letter| letter.0))?;
+        self.check_ranks(name, from.iter().copied())?;
+        let mut own = None;
+        for (to, letter) in letters {
+            if to == comm.rank() {
+                own = Some(letter);
+            } else {
+                comm.send(call, Topic::EXPECTED, to, letter)?;
+            }
+        }
+        let receive = |&from: &usize| match own.take_if(|_| from == comm.rank()) {
+            Some(letter) => Ok(letter),
+            None => comm.receive(call, Topic::EXPECTED, from, name),
+        };
+        let arrived = from.iter().map(receive).collect::<Result<_>>()?;
+        comm.flush(name).map(|()| arrived)
+    }
+
+    /// Opens a channel to each of `peers`, which list this rank in turn, with the same capacity.
+    /// Errors are shared as by [`agree`](Self::agree). Collective.
+    pub fn open(
+        self,
+        signature: &str,
+        peers: Result<Vec<Peer>>,
+        route: Route,
+    ) -> Result<Vec<Box<dyn Channel>>> {
+        let peers = peers.and_then(|peers| {
+            self.check_ranks(signature, peers.iter().map(|peer| peer.rank))?;
+            if peers.iter().any(|peer| peer.rank == self.0.rank()) {
+                return Err(Error::invalid(format_args!("{signature} opens a channel to itself")));
+            }
+            Ok(peers)
+        });
+        let signature = format!("{signature} on route {route}");
+        let peers = self.agree(&signature, peers)?;
+        self.agree(&signature, self.transport().open(self.0, &peers, route))
+    }
+
+    /// Tells ranks that wait for this one that it will make no more calls, and waits until all of
+    /// the transport's ranks have said so. For a launcher, before it shuts the transport down.
+    pub fn leave(self) -> Result<()> {
+        self.0.mail().report_leaving()?;
+        let (rank, size) = (self.transport().rank(), self.transport().size());
+        self.0.group(LEAVING, rank, size, None).setup().agree("the end of launch", Ok(()))
+    }
+
+    fn check_ranks(self, what: &str, ranks: impl Iterator<Item = usize>) -> Result<()> {
+        let (rank, size) = (self.0.rank(), self.0.size());
+        let mut ranks: Vec<usize> = ranks.collect();
+        ranks.sort_unstable();
+        if let Some(&named) = ranks.last().filter(|&&last| last >= size) {
+            return Err(Error::RankOutOfRange { rank, what: what.into(), named, size });
+        }
+        match ranks.windows(2).find(|pair| pair[0] == pair[1]) {
+            Some(pair) => Err(Error::invalid(format_args!("{what} lists rank {} twice", pair[0]))),
+            None => Ok(()),
+        }
+    }
+}

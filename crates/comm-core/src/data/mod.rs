@@ -1,0 +1,134 @@
+//! The arrays that calls accept, wherever they live.
+
+mod ndarray;
+
+use crate::Element;
+use crate::backend::Region;
+
+/// An array that a call reads: a slice, `Vec`, array, `ndarray` array or view (in logical
+/// row-major order), or device buffer. It may be longer than the call needs.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not an array of `{T}`")]
+pub trait Data<T: Element> {
+    /// Where the values lie.
+    fn as_view(&self) -> View<'_>;
+}
+
+/// An array that a call writes.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a writable array of `{T}`")]
+pub trait DataMut<T: Element>: Data<T> {
+    /// Where the values lie.
+    fn as_view_mut(&mut self) -> ViewMut<'_>;
+}
+
+/// An array's bytes, for reading.
+#[derive(Clone, Copy)]
+pub enum View<'a> {
+    /// Contiguous host memory.
+    Host(&'a [u8]),
+    /// Host memory in some other order.
+    Scattered(&'a dyn Scattered),
+    /// Device memory.
+    Device(Region<'a>),
+}
+
+/// An array's bytes, for writing.
+pub enum ViewMut<'a> {
+    /// Contiguous host memory.
+    Host(&'a mut [u8]),
+    /// Host memory in some other order.
+    Scattered(&'a mut dyn Scattered),
+    /// Device memory.
+    Device(Region<'a>),
+}
+
+/// Host values that are not contiguous, seen as the bytes of their logical order.
+///
+/// Offsets and lengths are whole elements, and in bounds.
+pub trait Scattered {
+    /// The size of all values in bytes.
+    fn bytes(&self) -> usize;
+    /// Fills `out` with the values from `offset` on.
+    fn read(&self, offset: usize, out: &mut [u8]);
+    /// Overwrites the values from `offset` on. Only reached through a [`ViewMut`].
+    fn write(&mut self, offset: usize, bytes: &[u8]);
+}
+
+impl View<'_> {
+    /// The size in bytes.
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Host(bytes) => bytes.len(),
+            Self::Scattered(values) => values.bytes(),
+            Self::Device(region) => region.bytes(),
+        }
+    }
+}
+
+impl ViewMut<'_> {
+    /// The same bytes, for reading.
+    #[inline]
+    pub fn as_view(&self) -> View<'_> {
+        match self {
+            Self::Host(bytes) => View::Host(bytes),
+            Self::Scattered(values) => View::Scattered(*values),
+            Self::Device(region) => View::Device(*region),
+        }
+    }
+
+    /// The same bytes, for a shorter time.
+    #[inline]
+    pub fn reborrow(&mut self) -> ViewMut<'_> {
+        match self {
+            Self::Host(bytes) => ViewMut::Host(bytes),
+            Self::Scattered(values) => ViewMut::Scattered(*values),
+            Self::Device(region) => ViewMut::Device(*region),
+        }
+    }
+}
+
+macro_rules! contiguous {
+    ($([$($generics:tt)*] $type:ty;)*) => {$(
+        impl<T: Element, $($generics)*> Data<T> for $type {
+            #[inline]
+            fn as_view(&self) -> View<'_> {
+                View::Host(bytemuck::cast_slice::<T, u8>(self))
+            }
+        }
+
+        impl<T: Element, $($generics)*> DataMut<T> for $type {
+            #[inline]
+            fn as_view_mut(&mut self) -> ViewMut<'_> {
+                ViewMut::Host(bytemuck::cast_slice_mut::<T, u8>(self))
+            }
+        }
+    )*};
+}
+
+contiguous! {
+    [] [T];
+    [] Vec<T>;
+    [] Box<[T]>;
+    [const N: usize] [T; N];
+}
+
+impl<T: Element, D: Data<T> + ?Sized> Data<T> for &D {
+    #[inline]
+    fn as_view(&self) -> View<'_> {
+        D::as_view(self)
+    }
+}
+
+impl<T: Element, D: Data<T> + ?Sized> Data<T> for &mut D {
+    #[inline]
+    fn as_view(&self) -> View<'_> {
+        D::as_view(self)
+    }
+}
+
+impl<T: Element, D: DataMut<T> + ?Sized> DataMut<T> for &mut D {
+    #[inline]
+    fn as_view_mut(&mut self) -> ViewMut<'_> {
+        D::as_view_mut(self)
+    }
+}

@@ -1,0 +1,141 @@
+//! The traits that a backend implements.
+
+use std::any::Any;
+
+use crate::backend::{Builtin, Combine, Indices, View, ViewMut};
+use crate::{Device, Error, Result};
+
+/// Memory and kernels on one device, ordered by one stream or queue.
+///
+/// A backend knows no rank. [`Device`] has checked the bounds of all that it passes, and that it
+/// lies on this device. Work is seen by whatever is submitted to the stream after it; a method
+/// waits, for that stream alone, only where it says so.
+pub trait Backend: Any + Send + Sync {
+    /// The name that errors use, such as `cuda:0`.
+    fn name(&self) -> &str;
+
+    /// Allocates `bytes` zeroed bytes, which may be 0, aligned to 16.
+    fn zeros(&self, bytes: usize) -> Result<Box<dyn Memory>>;
+
+    /// Copies to the device. Both sides have one length, and `from` is free again on return.
+    fn upload(&self, from: &[u8], to: Region<'_>) -> Result<()>;
+
+    /// Copies from the device, and waits. Both sides have one length.
+    fn download(&self, from: Region<'_>, to: &mut [u8]) -> Result<()>;
+
+    /// Whether the device has the arithmetic for `op`.
+    fn supports(&self, op: Builtin) -> bool;
+
+    /// Uploads what repeated runs of `moves` need.
+    fn prepare(&self, moves: Moves<'_>) -> Result<Box<dyn Mover>>;
+
+    /// Allocates `bytes` bytes on the device, and their twin in pinned host memory.
+    fn staging(&self, bytes: usize) -> Result<Box<dyn Staging>>;
+}
+
+/// An allocation. Its backend recovers its own type by downcasting.
+pub trait Memory: Any + Send + Sync {
+    /// The size in bytes.
+    fn bytes(&self) -> usize;
+
+    /// The bytes, if this is ordinary host memory.
+    fn host(&self) -> Option<&[u8]> {
+        None
+    }
+
+    /// The bytes, if this is ordinary host memory.
+    fn host_mut(&mut self) -> Option<&mut [u8]> {
+        None
+    }
+}
+
+/// A range of bytes in a device's allocation.
+#[derive(Clone, Copy)]
+pub struct Region<'a> {
+    device: &'a Device,
+    memory: &'a dyn Memory,
+    offset: usize,
+    bytes: usize,
+}
+
+impl<'a> Region<'a> {
+    /// All of `memory`, which `device` allocated or wrapped.
+    pub fn new(device: &'a Device, memory: &'a dyn Memory) -> Self {
+        Self { device, memory, offset: 0, bytes: memory.bytes() }
+    }
+
+    /// The `bytes` bytes from `offset` on; `None` past the end.
+    pub fn part(self, offset: usize, bytes: usize) -> Option<Self> {
+        let fits = offset.checked_add(bytes)? <= self.bytes;
+        fits.then(|| Self { offset: self.offset + offset, bytes, ..self })
+    }
+
+    /// The device that holds it.
+    pub fn device(self) -> &'a Device {
+        self.device
+    }
+
+    /// The allocation, as its backend's own type.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if it is another backend's.
+    pub fn memory<M: Memory>(self) -> Result<&'a M> {
+        (self.memory as &dyn Any).downcast_ref().ok_or_else(|| {
+            Error::invalid(format_args!("the buffer is not memory of {}", self.device.name()))
+        })
+    }
+
+    /// Where it starts in the allocation.
+    pub fn offset(self) -> usize {
+        self.offset
+    }
+
+    /// Its size.
+    pub fn bytes(self) -> usize {
+        self.bytes
+    }
+}
+
+/// Move `k` takes block `from[k]` of a source to block `to[k]` of a target.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Moves<'a> {
+    /// As long as `to`.
+    pub from: &'a Indices,
+    /// Where an index repeats, its moves take effect in ascending `k`.
+    pub to: &'a Indices,
+    /// The size of a block in bytes.
+    pub unit: usize,
+}
+
+/// Prepared [`Moves`]. Packing, unpacking and edges within a rank are all of this kind.
+pub trait Mover: Send {
+    /// Submits the moves.
+    fn run(&mut self, job: Job<'_>) -> Result<()>;
+}
+
+/// The arrays and the op of one run of a [`Mover`].
+#[non_exhaustive]
+pub struct Job<'a> {
+    /// What is read.
+    pub source: View<'a>,
+    /// What is combined into.
+    pub target: ViewMut<'a>,
+    /// Supported by the device, and its scalar divides a block.
+    pub op: Combine<'a>,
+    /// If given, block `k` receives the target's value just before move `k`.
+    pub fetched: Option<ViewMut<'a>>,
+}
+
+/// A device buffer with a pinned twin on the host, through which messages pass.
+pub trait Staging: Send {
+    /// The device buffer.
+    fn memory(&self) -> &dyn Memory;
+
+    /// Copies the first `bytes` bytes to the twin, waits, and lends them to `read`.
+    fn download(&mut self, bytes: usize, read: &mut dyn FnMut(&[u8])) -> Result<()>;
+
+    /// Waits until the twin's last copy is done, lets `fill` write its first `bytes` bytes, and
+    /// submits their copy to the device.
+    fn upload(&mut self, bytes: usize, fill: &mut dyn FnMut(&mut [u8])) -> Result<()>;
+}

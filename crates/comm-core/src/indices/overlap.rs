@@ -1,0 +1,64 @@
+//! Finds indices that occur twice.
+
+use std::ops::Range;
+
+use super::Indices;
+
+impl Indices {
+    /// An index that occurs more than once in the lists taken together, if any does.
+    pub fn repeated<'a>(lists: impl Iterator<Item = &'a Self> + Clone) -> Option<usize> {
+        let extent = lists.clone().map(Self::extent).max()?;
+        let runs: usize = lists.clone().map(Self::runs).sum();
+        // A bit an index where they are dense; where they are sparse, sorting needs less memory.
+        if extent / 512 < runs {
+            let mut seen = vec![0_u64; extent.div_ceil(64)];
+            let mut found = None;
+            lists.for_each(|list| list.for_each_run(|run| found = found.or(mark(&mut seen, run))));
+            found
+        } else {
+            let mut sorted = Vec::with_capacity(runs);
+            lists.for_each(|list| list.for_each_run(|run| sorted.push(run)));
+            sorted.sort_unstable_by_key(|run| run.start);
+            sorted.windows(2).find(|pair| pair[1].start < pair[0].end).map(|pair| pair[1].start)
+        }
+    }
+
+    fn runs(&self) -> usize {
+        let rows = self.boxes.iter().map(|part| part.len() / part.run as usize);
+        self.listed.len() + rows.sum::<usize>()
+    }
+}
+
+/// Sets the bits of `run`, and returns one that was set already.
+#[inline]
+fn mark(seen: &mut [u64], run: Range<usize>) -> Option<usize> {
+    let mut at = run.start;
+    while at < run.end {
+        let len = (64 - at % 64).min(run.end - at);
+        let bits = u64::MAX >> (64 - len) << (at % 64);
+        let twice = seen[at / 64] & bits;
+        if twice != 0 {
+            return Some(at / 64 * 64 + twice.trailing_zeros() as usize);
+        }
+        seen[at / 64] |= bits;
+        at += len;
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dense_and_sparse_lists_agree() {
+        for base in [0, 4_000_000_000] {
+            let run =
+                |range: Range<usize>| Indices::contiguous(base + range.start..base + range.end);
+            let listed = Indices::new([300, 7, 201].map(|i| base as u32 + i).to_vec()).unwrap();
+            let repeated = |other: Indices| Indices::repeated([&listed, &other].into_iter());
+            assert_eq!(repeated(run(8..201).unwrap()), None);
+            assert_eq!(repeated(run(8..202).unwrap()), Some(base + 201));
+        }
+    }
+}

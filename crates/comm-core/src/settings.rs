@@ -1,0 +1,90 @@
+//! The environment variables that every transport honours.
+
+use std::fmt;
+use std::str::FromStr;
+use std::time::Duration;
+
+use crate::{Error, Result};
+
+/// How bytes travel between two MPI ranks. It never shows in the results.
+///
+/// Thread ranks accept every route, and use shared memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Route {
+    /// The fastest for each peer: shared memory on a node, messages between nodes.
+    #[default]
+    Auto,
+    /// Shared memory. Falls back to messages between nodes, and where shared memory is short.
+    Shared,
+    /// Persistent point-to-point requests.
+    Messages,
+}
+
+const ROUTES: &[(Route, &str)] =
+    &[(Route::Auto, "auto"), (Route::Shared, "shared"), (Route::Messages, "messages")];
+
+impl fmt::Display for Route {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(ROUTES[*self as usize].1)
+    }
+}
+
+impl FromStr for Route {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        ROUTES.iter().find(|(_, known)| *known == name).map(|&(route, _)| route).ok_or_else(|| {
+            let known: Vec<_> = ROUTES.iter().map(|(_, known)| *known).collect();
+            Error::invalid(format_args!("no route is named {name:?}; use {}", known.join(", ")))
+        })
+    }
+}
+
+/// A job's settings.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// `STARFOREST_ROUTE`: the route of plans that choose none.
+    pub route: Route,
+    /// `STARFOREST_TIMEOUT`: how long a wait may last.
+    pub timeout: Option<Duration>,
+    /// `STARFOREST_RANKS_PER_NODE`: makes one machine count as several.
+    pub ranks_per_node: Option<usize>,
+    /// `STARFOREST_SHARED_BYTES`: the most shared memory that an MPI rank sets aside.
+    pub shared_bytes: Option<usize>,
+}
+
+impl Settings {
+    /// Reads the environment. An empty variable counts as unset.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`], naming the variable and its value.
+    pub fn from_env() -> Result<Self> {
+        let routes: Vec<_> = ROUTES.iter().map(|(_, name)| *name).collect();
+        let routes = format!("one of {}", routes.join(", "));
+        Ok(Self {
+            route: variable("STARFOREST_ROUTE", &routes, |text| text.parse().ok())?
+                .unwrap_or_default(),
+            timeout: variable("STARFOREST_TIMEOUT", "a positive number of seconds", |text| {
+                Duration::try_from_secs_f64(text.parse().ok()?).ok().filter(|time| !time.is_zero())
+            })?,
+            ranks_per_node: variable("STARFOREST_RANKS_PER_NODE", "a positive integer", |text| {
+                text.parse().ok().filter(|&ranks| ranks > 0)
+            })?,
+            shared_bytes: variable("STARFOREST_SHARED_BYTES", "a number of bytes", |text| {
+                text.parse().ok()
+            })?,
+        })
+    }
+}
+
+fn variable<T>(name: &str, wanted: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
+    let Some(value) = std::env::var_os(name).filter(|value| !value.is_empty()) else {
+        return Ok(None);
+    };
+    match value.to_str().and_then(|text| parse(text.trim())) {
+        Some(parsed) => Ok(Some(parsed)),
+        None => Err(Error::invalid(format_args!("{name} is {value:?}, but must be {wanted}"))),
+    }
+}

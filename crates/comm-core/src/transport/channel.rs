@@ -1,0 +1,171 @@
+//! The link between two ranks.
+
+use std::fmt;
+
+use crate::{Error, Route};
+
+/// A link on which two ranks take turns in step: in each, both send one message, even an empty one.
+///
+/// A turn is [`outbox`](Self::outbox), [`send`](Self::send), [`poll`](Self::poll) until it is
+/// true, then [`inbox`](Self::inbox). No method waits for the peer, and neither does `Drop`. After
+/// a [`Fault`], the channel is of no more use.
+pub trait Channel: Send {
+    /// The route that it takes; never [`Route::Auto`].
+    fn route(&self) -> Route;
+
+    /// Starts a turn, and lends the `turn.sent` bytes to fill. Until `send`, it can be called
+    /// again with the same turn. It may be the memory of the last inbox.
+    fn outbox(&mut self, turn: Turn) -> Result<&mut [u8], Fault>;
+
+    /// Sends the outbox.
+    fn send(&mut self) -> Result<(), Fault>;
+
+    /// Whether the turn is over: the peer's message is here, and ours needs no further call.
+    fn poll(&mut self) -> Result<bool, Fault>;
+
+    /// The peer's message, from the end of a turn to the start of the next. Otherwise empty.
+    fn inbox(&self) -> &[u8];
+
+    /// Looks for the cause of a long wait, where `poll` cannot see it for free.
+    fn diagnose(&mut self) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// Whether [`stream`](Self::stream) is the faster way to take this turn.
+    fn streams(&self, _turn: Turn) -> bool {
+        false
+    }
+
+    /// Advances a turn of a caller that stays until it is over, which lets the channel work in
+    /// pieces or straight on the caller's arrays. The first call starts the turn, and does not
+    /// unpack. The peer may take its turn either way.
+    ///
+    /// # Safety
+    /// The memory that `cargo` lends stays valid, and its source unchanged, until this returns
+    /// [`Flow::Done`], or [`recall`](Self::recall) returns.
+    #[allow(unsafe_code)]
+    unsafe fn stream(&mut self, _turn: Turn, _cargo: &mut dyn Cargo) -> Result<Flow, Fault> {
+        Err(Fault::OutOfTurn)
+    }
+
+    /// Takes back all memory lent to an unfinished [`stream`](Self::stream). Where that is
+    /// impossible, it ends the job with `cause`.
+    fn recall(&mut self, _cause: &dyn fmt::Display) {}
+}
+
+/// What both ends do in one turn. One end's `sent` is the other's `received`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Turn {
+    /// Must be the same at both ends.
+    pub kind: Kind,
+    /// Bytes to the peer.
+    pub sent: usize,
+    /// Bytes from the peer.
+    pub received: usize,
+    /// Messages are cut only at multiples of this many bytes.
+    pub unit: usize,
+}
+
+impl Turn {
+    /// A turn with these fields.
+    #[inline]
+    pub fn new(kind: Kind, sent: usize, received: usize, unit: usize) -> Self {
+        Self { kind, sent, received, unit }
+    }
+}
+
+/// A label on a message, by which mismatched calls are told apart. Its meaning is the caller's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Kind(u8);
+
+impl Kind {
+    /// The number of labels.
+    pub const COUNT: u8 = 7;
+
+    /// The label with this number, modulo [`COUNT`](Self::COUNT).
+    #[inline]
+    pub const fn new(number: u8) -> Self {
+        Self(number % Self::COUNT)
+    }
+
+    /// Its number.
+    #[inline]
+    pub const fn number(self) -> u8 {
+        self.0
+    }
+}
+
+/// The two messages of a streamed turn, as the caller makes and consumes them.
+pub trait Cargo {
+    /// The whole outgoing message, if it lies in memory as it is.
+    fn source(&self) -> Option<*const u8>;
+
+    /// Where the whole incoming message goes, if writing it there, at any time, unpacks it.
+    fn target(&mut self) -> Option<*mut u8>;
+
+    /// Writes the outgoing bytes from `offset` on. Pieces are asked for in order.
+    fn pack(&mut self, offset: usize, out: &mut [u8]);
+
+    /// Whether `unpack` may be called yet. Once true, it stays so.
+    fn is_ready(&self) -> bool;
+
+    /// Takes the incoming bytes from `offset` on. Pieces are given in order.
+    fn unpack(&mut self, offset: usize, bytes: &[u8]);
+}
+
+/// What a call to [`Channel::stream`] achieved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flow {
+    /// Nothing.
+    Waiting,
+    /// Something, but not all.
+    Moved,
+    /// The turn is over, and the message unpacked.
+    Done,
+}
+
+/// Why a turn failed. The caller, who knows the plan and the ranks, words the error.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Fault {
+    /// The peer sent a message of this other kind.
+    Mismatch(Kind),
+    /// The peer dropped its end, or gave up the turn.
+    Closed,
+    /// The methods were called in the wrong order, or with more than the capacity.
+    OutOfTurn,
+    /// The transport itself failed.
+    Failed(Box<Error>),
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Failed(Box::new(error))
+    }
+}
+
+impl Fault {
+    /// The error for this fault in a turn of kind `ours` between `rank` and `peer`. `call` words
+    /// the call that a kind stands for.
+    #[cold]
+    pub fn into_error(
+        self,
+        rank: usize,
+        peer: usize,
+        ours: Kind,
+        call: impl Fn(Kind) -> String,
+    ) -> Error {
+        match self {
+            Self::Mismatch(theirs) => {
+                Error::Mismatch { rank, ours: call(ours), peer, theirs: call(theirs) }
+            }
+            Self::Closed => Error::PeerGone { rank, peer, waiting_in: call(ours) },
+            Self::OutOfTurn => Error::OutOfOrder {
+                rank: Some(rank),
+                reason: format!("{} used its channel to rank {peer} out of turn", call(ours)),
+            },
+            Self::Failed(error) => error.on_rank(rank),
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! What a transport implements, and what the layers above use to talk through one.
+//!
+//! A transport carries *letters*, which set-up and the small collectives are built from, and opens
+//! [`Channel`]s, which carry the steady traffic. It knows no forest.
+
+mod channel;
+mod wait;
+
+use std::any::Any;
+
+pub use channel::{Cargo, Channel, Fault, Flow, Kind, Turn};
+pub use wait::{Stall, Waiter};
+
+pub use crate::comm::{Background, Setup};
+pub use crate::settings::Settings;
+use crate::{Comm, Result, Route};
+
+/// One rank's end of a job. No method waits for another rank, except [`open`](Self::open).
+///
+/// Ranks here are the transport's own; [`Setup::transport_rank`] translates those of a `Comm`.
+pub trait Transport: Any + Send + Sync {
+    /// This rank.
+    fn rank(&self) -> usize;
+
+    /// The number of ranks.
+    fn size(&self) -> usize;
+
+    /// This rank's place among those on its machine.
+    fn node_rank(&self) -> usize;
+
+    /// Sends a letter of any length to another rank. Letters may overtake each other.
+    fn post(&self, to: usize, letter: Vec<u8>) -> Result<()>;
+
+    /// Advances all traffic, and returns a letter that has arrived, with its sender.
+    ///
+    /// # Errors
+    /// Once the job has failed, so that every wait ends.
+    fn collect(&self) -> Result<Option<(usize, Vec<u8>)>>;
+
+    /// A rank to which a posted letter cannot finish its way without further calls here.
+    fn undelivered(&self) -> Result<Option<usize>> {
+        Ok(None)
+    }
+
+    /// Opens a channel to each of `peers`, in their order. Collective over `comm`, whose ranks
+    /// have agreed on `route`, and list each other with equal capacities.
+    ///
+    /// A rank that fails must still make the collective calls that the others make.
+    fn open(&self, comm: &Comm, peers: &[Peer], route: Route) -> Result<Vec<Box<dyn Channel>>>;
+
+    /// Told again and again of a wait that has grown long, and with `None` when it ends.
+    ///
+    /// # Errors
+    /// To end the wait: if the transport can tell that it is a deadlock.
+    fn stalled(&self, _stall: Option<&Stall<'_>>) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// The other end of a channel.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Peer {
+    /// Its rank in the `Comm`; not this rank.
+    pub rank: usize,
+    /// The longest message in either direction, in bytes.
+    pub capacity: usize,
+}
+
+impl Peer {
+    /// A peer with messages of up to `capacity` bytes.
+    pub fn new(rank: usize, capacity: usize) -> Self {
+        Self { rank, capacity }
+    }
+}

@@ -1,0 +1,148 @@
+//! The one way to wait for another rank.
+
+use std::cell::Cell;
+use std::fmt::Display;
+use std::time::{Duration, Instant};
+
+use crate::{Comm, Error, Result};
+
+/// Polls between two calls that advance other traffic.
+const SPINS_PER_ROUND: u32 = 64;
+/// Rounds of spinning before the first yield, while this thread has a core to itself.
+const SPINNING_ROUNDS: u32 = 32;
+/// A yield that took this long ran another thread.
+const CROWDED_YIELD: Duration = Duration::from_micros(8);
+/// From here on, a wait is long: it sleeps if the core is wanted, and looks for a cause.
+const LONG: Duration = Duration::from_millis(5);
+/// From here on, the transport is told, and the peer is asked whether it is still there.
+const STALLED: Duration = Duration::from_millis(250);
+/// How long what a rank sent before it left may take to arrive.
+const LAST_WORDS: Duration = Duration::from_secs(2);
+
+thread_local! {
+    /// How many more quick yields it takes to believe that nobody else wants this core.
+    static CROWDED: Cell<u8> = const { Cell::new(0) };
+}
+
+/// A wait that has grown long.
+#[non_exhaustive]
+pub struct Stall<'a> {
+    /// The transport's rank that is waited for.
+    pub peer: usize,
+    /// The call that waits.
+    pub waiting_in: &'a dyn Display,
+}
+
+/// Paces a polling loop: spins, then yields, then sleeps, all the while advancing other traffic
+/// and watching for a failed job, a vanished peer and the time-out.
+pub struct Waiter<'a> {
+    comm: &'a Comm,
+    waiting_in: &'a dyn Display,
+    spins: u32,
+    since: Option<Instant>,
+    long: bool,
+    stalled: bool,
+    /// The peer that was asked whether it has left, and when it was first known to have.
+    asked: Option<(usize, Option<Instant>)>,
+}
+
+impl<'a> Waiter<'a> {
+    /// Starts a wait in the call that `waiting_in` names.
+    #[inline]
+    pub fn new(comm: &'a Comm, waiting_in: &'a dyn Display) -> Self {
+        Self { comm, waiting_in, spins: 0, since: None, long: false, stalled: false, asked: None }
+    }
+
+    /// Call after each poll that found nothing from `peer`, a rank of the `Comm`.
+    ///
+    /// # Errors
+    /// When the wait can never end, or has timed out.
+    #[inline]
+    pub fn pause(&mut self, peer: usize) -> Result<()> {
+        self.spins = self.spins.saturating_add(1);
+        let spinning = self.spins < SPINNING_ROUNDS * SPINS_PER_ROUND && CROWDED.get() == 0;
+        if spinning && !self.spins.is_multiple_of(SPINS_PER_ROUND) {
+            std::hint::spin_loop();
+            return Ok(());
+        }
+        self.rest(peer, spinning)
+    }
+
+    /// Whether the wait is long enough for [`Channel::diagnose`](super::Channel::diagnose).
+    #[inline]
+    pub fn is_long(&self) -> bool {
+        self.long
+    }
+
+    /// Call when something has moved: the wait starts anew.
+    #[inline]
+    pub fn reset(&mut self) {
+        if std::mem::take(&mut self.stalled) {
+            // Only a report of a stall can fail.
+            let _ = self.comm.setup().transport().stalled(None);
+        }
+        (self.spins, self.since, self.long, self.asked) = (0, None, false, None);
+    }
+
+    #[inline(never)]
+    fn rest(&mut self, peer: usize, spinning: bool) -> Result<()> {
+        if self.comm.advance()? {
+            self.reset();
+            return Ok(());
+        }
+        if spinning {
+            return Ok(());
+        }
+        let now = Instant::now();
+        let waited = now - *self.since.get_or_insert(now);
+        self.long = waited >= LONG;
+        self.check(peer, waited)?;
+        if self.stalled || (self.long && CROWDED.get() > 0) {
+            std::thread::sleep((waited / 256).min(Duration::from_millis(20)));
+        } else {
+            std::thread::yield_now();
+            let crowded = now.elapsed() > CROWDED_YIELD;
+            CROWDED.set(if crowded { 4 } else { CROWDED.get().saturating_sub(1) });
+        }
+        Ok(())
+    }
+
+    fn check(&mut self, peer: usize, waited: Duration) -> Result<()> {
+        let (rank, setup) = (self.comm.rank(), self.comm.setup());
+        if let Some(limit) = setup.settings().timeout.filter(|&limit| waited > limit) {
+            let (waiting_in, seconds) = (self.waiting_in.to_string(), limit.as_secs_f64());
+            return Err(Error::Timeout { rank, peer, waiting_in, seconds });
+        }
+        if waited < STALLED {
+            return Ok(());
+        }
+        self.stalled = true;
+        let far_peer = setup.transport_rank(peer);
+        let mail = self.comm.mail();
+        match &mut self.asked {
+            Some((asked, gone)) if *asked == peer => {
+                if mail.has_left(far_peer)
+                    && gone.get_or_insert_with(Instant::now).elapsed() > LAST_WORDS
+                {
+                    return Err(Error::PeerGone {
+                        rank,
+                        peer,
+                        waiting_in: self.waiting_in.to_string(),
+                    });
+                }
+            }
+            asked => {
+                *asked = Some((peer, None));
+                mail.ask_to_report_leaving(far_peer)?;
+            }
+        }
+        setup.transport().stalled(Some(&Stall { peer: far_peer, waiting_in: self.waiting_in }))
+    }
+}
+
+impl Drop for Waiter<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.reset();
+    }
+}
