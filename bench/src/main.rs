@@ -1,0 +1,3 @@
+//! starforest beside its peers.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! The automation behind `cargo xtask`.
+
+fn main() {}
