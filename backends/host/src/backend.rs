@@ -57,6 +57,10 @@ impl Backend for Host {
         "host"
     }
 
+    fn is_host(&self) -> bool {
+        true
+    }
+
     fn zeros(&self, bytes: usize) -> Result<Box<dyn Memory>> {
         Ok(Box::new(HostMemory::zeros(bytes)?))
     }
@@ -67,6 +71,14 @@ impl Backend for Host {
 
     fn download(&self, _: Region<'_>, _: &mut [u8]) -> Result<()> {
         Err(not_a_slice())
+    }
+
+    fn copy(&self, _: Region<'_>, _: Region<'_>) -> Result<()> {
+        Err(not_a_slice())
+    }
+
+    fn wait(&self) -> Result<()> {
+        Ok(())
     }
 
     fn supports(&self, _: Builtin) -> bool {

@@ -18,7 +18,7 @@ pub mod wire;
 
 pub use comm::Comm;
 pub use data::{Data, DataMut};
-pub use device::Device;
+pub use device::{Device, DeviceBuffer, DeviceSlice, DeviceSliceMut};
 pub use element::{Element, Integer, Located, Number, Ordered};
 pub use error::{BoxError, Error, Result};
 pub use exchange::{Gather, Reduce, Scatter};

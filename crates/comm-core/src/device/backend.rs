@@ -2,17 +2,25 @@
 
 use std::any::Any;
 
+pub use super::checked::{Prepared, Stage, check_op, copy};
+pub use super::groups::Groups;
 use crate::backend::{Builtin, Combine, Indices, View, ViewMut};
 use crate::{Device, Error, Result};
 
 /// Memory and kernels on one device, ordered by one stream or queue.
 ///
-/// A backend knows no rank. [`Device`] has checked the bounds of all that it passes, and that it
-/// lies on this device. Work is seen by whatever is submitted to the stream after it; a method
-/// waits, for that stream alone, only where it says so.
+/// A backend knows no rank. Its callers ([`Prepared`], [`Stage`], [`copy`]) have checked that all
+/// they pass is in bounds and lies on this device, that nothing written overlaps anything else,
+/// and that there is something to copy or move. Work is seen by whatever is submitted to the stream
+/// after it; a method waits, for that stream alone, only where it says so.
 pub trait Backend: Any + Send + Sync {
     /// The name that errors use, such as `cuda:0`.
     fn name(&self) -> &str;
+
+    /// Whether the memory is the host's, so that jobs come as [`View::Host`].
+    fn is_host(&self) -> bool {
+        false
+    }
 
     /// Allocates `bytes` zeroed bytes, which may be 0, aligned to 16.
     fn zeros(&self, bytes: usize) -> Result<Box<dyn Memory>>;
@@ -22,6 +30,12 @@ pub trait Backend: Any + Send + Sync {
 
     /// Copies from the device, and waits. Both sides have one length.
     fn download(&self, from: Region<'_>, to: &mut [u8]) -> Result<()>;
+
+    /// Submits a copy within the device. Both sides have one length.
+    fn copy(&self, from: Region<'_>, to: Region<'_>) -> Result<()>;
+
+    /// Waits for all that was submitted.
+    fn wait(&self) -> Result<()>;
 
     /// Whether the device has the arithmetic for `op`.
     fn supports(&self, op: Builtin) -> bool;
@@ -37,6 +51,11 @@ pub trait Backend: Any + Send + Sync {
 pub trait Memory: Any + Send + Sync {
     /// The size in bytes.
     fn bytes(&self) -> usize;
+
+    /// Whether `other` is a second handle to these very bytes.
+    fn is_same(&self, _other: &dyn Memory) -> bool {
+        false
+    }
 
     /// The bytes, if this is ordinary host memory.
     fn host(&self) -> Option<&[u8]> {
@@ -83,6 +102,13 @@ impl<'a> Region<'a> {
         (self.memory as &dyn Any).downcast_ref().ok_or_else(|| {
             Error::invalid(format_args!("the buffer is not memory of {}", self.device.name()))
         })
+    }
+
+    /// Whether the two have a byte in common.
+    pub fn overlaps(self, other: Region<'_>) -> bool {
+        let end = (self.offset + self.bytes).min(other.offset + other.bytes);
+        self.offset.max(other.offset) < end
+            && (std::ptr::addr_eq(self.memory, other.memory) || self.memory.is_same(other.memory))
     }
 
     /// Where it starts in the allocation.
