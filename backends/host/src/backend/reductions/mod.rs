@@ -24,7 +24,7 @@ const TILE: usize = 1024;
 /// The most products whose running sums fit the registers.
 const FUSED: usize = 3;
 
-pub(crate) struct HostReductions;
+pub(super) struct HostReductions;
 
 impl Reductions for HostReductions {
     fn reducer(&self) -> Result<Box<dyn Reducer>> {
