@@ -1,0 +1,80 @@
+//! Finds the machine's GPUs, and opens one.
+
+use std::sync::LazyLock;
+
+use comm_core::{Device, Error, Result};
+use wgpu::{Adapter, DeviceType, Features, InstanceDescriptor, InstanceFlags};
+
+use crate::Wgpu;
+
+/// The adapters that [`open`] chooses from: those of the best kind that the machine has (discrete,
+/// integrated, virtual, then software), each through one graphics API.
+///
+/// `WGPU_BACKEND` names the APIs to try, and `WGPU_ADAPTER_NAME` a part of the adapter's name.
+///
+/// # Errors
+/// [`Error::NoDevice`] if there is none.
+pub fn adapters() -> Result<&'static [Adapter]> {
+    static FOUND: LazyLock<Result<Vec<Adapter>>> = LazyLock::new(find);
+    FOUND.as_deref().map_err(Error::clone)
+}
+
+fn missing(device: &str, missing: String) -> Error {
+    Error::NoDevice { rank: None, device: device.into(), missing }
+}
+
+fn find() -> Result<Vec<Adapter>> {
+    let mut settings = InstanceDescriptor::new_without_display_handle();
+    settings.flags = InstanceFlags::empty();
+    let settings = settings.with_env();
+    let apis = settings.backends;
+    let mut found = pollster::block_on(wgpu::Instance::new(settings).enumerate_adapters(apis));
+    if found.is_empty() {
+        return Err(missing("wgpu", "no Vulkan, Metal or Direct3D 12 driver offers one".into()));
+    }
+    if let Ok(wanted) = std::env::var("WGPU_ADAPTER_NAME") {
+        let names: Vec<_> = found.iter().map(|adapter| adapter.get_info().name).collect();
+        found.retain(|one| one.get_info().name.to_lowercase().contains(&wanted.to_lowercase()));
+        if found.is_empty() {
+            let reason = format!("WGPU_ADAPTER_NAME is `{wanted}`, but the adapters are {names:?}");
+            return Err(missing("wgpu", reason));
+        }
+    }
+    let best = found.iter().map(preference).min();
+    found.retain(|adapter| Some(preference(adapter)) == best);
+    Ok(found)
+}
+
+/// Lower is better. The API counts because one GPU may be listed once for each.
+fn preference(adapter: &Adapter) -> (u8, u8) {
+    let info = adapter.get_info();
+    let kind = match info.device_type {
+        DeviceType::DiscreteGpu => 0,
+        DeviceType::IntegratedGpu => 1,
+        DeviceType::VirtualGpu | DeviceType::Other => 2,
+        DeviceType::Cpu => 3,
+    };
+    (kind, info.backend as u8)
+}
+
+/// Opens one of the [`adapters`] with a queue of its own, its full limits, and 64-bit arithmetic
+/// where it has that.
+///
+/// # Errors
+/// [`Error::NoDevice`] if there is no such adapter, or it cannot be opened.
+pub fn open(ordinal: usize) -> Result<Device> {
+    let (all, name) = (adapters()?, format!("wgpu:{ordinal}"));
+    let Some(adapter) = all.get(ordinal) else {
+        return Err(missing(&name, format!("the last adapter is wgpu:{}", all.len() - 1)));
+    };
+    let request = wgpu::DeviceDescriptor {
+        label: Some("starforest"),
+        required_features: adapter.features() & (Features::SHADER_F64 | Features::SHADER_INT64),
+        required_limits: adapter.limits(),
+        ..Default::default()
+    };
+    let (device, queue) = pollster::block_on(adapter.request_device(&request))
+        .map_err(|error| missing(&name, error.to_string()))?;
+    // The adapter is in the name, so that nobody takes a software driver for a GPU.
+    Wgpu::named(format!("{name} ({})", adapter.get_info().name), device, queue)
+}

@@ -1,0 +1,138 @@
+//! Packs, unpacks and combines on the device, in the one combining order.
+
+mod pieces;
+mod variant;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use comm_core::backend::{Combine, Groups, Indices, Job, Mover, Moves};
+use comm_core::{Error, Result};
+use pieces::{Emit, Piece, Room};
+pub(crate) use variant::Variant;
+use wgpu::Buffer;
+
+use crate::Location;
+use crate::gpu::Gpu;
+
+/// Moves whose tables are on the device. Within its limits, they are one piece and one launch.
+pub(crate) struct Pieces {
+    pieces: Vec<(Piece, Buffer)>,
+    entry: &'static str,
+    unit: usize,
+    room: Room,
+}
+
+/// `range` in parts of at most `step`.
+fn parts(range: &Range<usize>, step: usize) -> impl Iterator<Item = Range<usize>> {
+    range.clone().step_by(step).map(move |start| start..range.end.min(start + step))
+}
+
+impl Pieces {
+    pub(crate) fn new(gpu: &Gpu, moves: Moves<'_>) -> Result<Self> {
+        match Groups::if_needed(moves) {
+            Some(groups) => Self::upload(gpu, "move_groups", moves.unit, |room, emit| {
+                pieces::grouped(&groups, room, emit)
+            }),
+            None => Self::independent(gpu, moves.from, moves.to, moves.unit),
+        }
+    }
+
+    /// The move of a whole array of `bytes` bytes.
+    pub(crate) fn one_block(gpu: &Gpu, bytes: usize) -> Result<Self> {
+        let only = &Indices::contiguous(0..1)?;
+        Self::independent(gpu, only, only, bytes)
+    }
+
+    fn independent(gpu: &Gpu, from: &Indices, to: &Indices, unit: usize) -> Result<Self> {
+        Self::upload(gpu, "move_each", unit, |room, emit| pieces::independent(from, to, room, emit))
+    }
+
+    fn upload(
+        gpu: &Gpu,
+        entry: &'static str,
+        unit: usize,
+        cut: impl FnOnce(Room, Emit<'_>) -> Result<()>,
+    ) -> Result<Self> {
+        let room = Room { blocks: (gpu.window() / unit).max(1), words: gpu.window() / 4 };
+        let mut pieces = Vec::new();
+        cut(room, &mut |piece, table| gpu.table(table).map(|table| pieces.push((piece, table))))?;
+        Ok(Self { pieces, entry, unit, room })
+    }
+
+    pub(crate) fn on(self, gpu: Arc<Gpu>) -> impl Mover {
+        Bound { gpu, pieces: self }
+    }
+
+    pub(crate) fn run<'a>(
+        &self,
+        gpu: &Gpu,
+        source: Location<'a>,
+        target: Location<'a>,
+        op: Combine<'_>,
+        fetched: Option<Location<'a>>,
+    ) -> Result<()> {
+        let offsets = source.offset | target.offset | fetched.map_or(0, |array| array.offset);
+        let variant = match op {
+            Combine::Replace => Some(Variant::replacing(self.unit, offsets)),
+            Combine::Builtin(op) => Variant::combining(op),
+            Combine::Closure(_) => None,
+        };
+        let variant = variant
+            .filter(|variant| offsets.is_multiple_of(variant.alignment() as u64))
+            .ok_or_else(|| Error::invalid(format_args!("an array is not aligned for {op}")))?;
+        let pipeline = gpu.pipeline(self.entry, variant.id(), || variant.source())?;
+        gpu.batch(|batch| {
+            self.for_each_launch(gpu.window(), |piece, table, sources, targets, bytes| {
+                let bind = |array, blocks: &Range<usize>| {
+                    let size = (blocks.len() - 1) * self.unit + bytes.len();
+                    let start = blocks.start * self.unit + bytes.start;
+                    let (binding, at) = gpu.bind(Location::part(array, start, size));
+                    (binding, [at, blocks.start as u32, blocks.len() as u32, 0])
+                };
+                let (source, target) = (bind(source, sources), bind(target, targets));
+                // Every binding needs a buffer, even one that this launch leaves alone.
+                let unused = || (target.0.clone(), [0, piece.places.start as u32, 0, 0]);
+                let fetched = fetched.map_or_else(unused, |array| bind(array, &piece.places));
+                let lanes = bytes.len() / variant.bytes;
+                let invocations = (piece.count * lanes) as u32;
+                let sizes = [invocations, lanes as u32, self.unit as u32, 0];
+                let job = [source.1, target.1, fetched.1, piece.lists, sizes];
+                let arrays = [table.as_entire_buffer_binding(), source.0, target.0, fetched.0];
+                batch.launch(&pipeline, job.as_flattened(), arrays, invocations);
+            });
+        })
+    }
+
+    /// Visits each piece with its table, as many sources and targets as fit a binding, and as many
+    /// bytes of a block.
+    fn for_each_launch(
+        &self,
+        window: usize,
+        mut visit: impl FnMut(&Piece, &Buffer, &Range<usize>, &Range<usize>, Range<usize>),
+    ) {
+        for (piece, table) in &self.pieces {
+            for sources in parts(&piece.sources, self.room.blocks) {
+                for targets in parts(&piece.targets, self.room.blocks) {
+                    for bytes in parts(&(0..self.unit), window) {
+                        visit(piece, table, &sources, &targets, bytes);
+                    }
+                }
+            }
+        }
+    }
+}
+
+struct Bound {
+    gpu: Arc<Gpu>,
+    pieces: Pieces,
+}
+
+impl Mover for Bound {
+    fn run(&mut self, job: Job<'_>) -> Result<()> {
+        let (source, target) =
+            (Location::of_view(job.source)?, Location::of_view(job.target.as_view())?);
+        let fetched = job.fetched.as_ref().map(|array| Location::of_view(array.as_view()));
+        self.pieces.run(&self.gpu, source, target, job.op, fetched.transpose()?)
+    }
+}
