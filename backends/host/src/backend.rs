@@ -1,7 +1,10 @@
 //! The host as a [`Device`], for code that is written once for any memory.
 
+mod reductions;
+
 use std::sync::LazyLock;
 
+use comm_core::backend::reductions::Reductions;
 use comm_core::backend::{
     Backend, Builtin, Indices, Job, Memory, Mover, Moves, Region, Staging, View, ViewMut,
 };
@@ -96,6 +99,10 @@ impl Backend for Host {
 
     fn staging(&self, _: usize) -> Result<Box<dyn Staging>> {
         Err(Error::Unsupported { rank: None, device: "host".into(), what: "staging".into() })
+    }
+
+    fn reductions(&self) -> Option<&dyn Reductions> {
+        Some(&reductions::HostReductions)
     }
 }
 

@@ -4,6 +4,7 @@ use std::any::Any;
 
 pub use super::checked::{Prepared, Stage, check_op, copy};
 pub use super::groups::Groups;
+pub use super::reductions;
 use crate::backend::{Builtin, Combine, Indices, View, ViewMut};
 use crate::{Device, Error, Result};
 
@@ -45,6 +46,11 @@ pub trait Backend: Any + Send + Sync {
 
     /// Allocates `bytes` bytes on the device, and their twin in pinned host memory.
     fn staging(&self, bytes: usize) -> Result<Box<dyn Staging>>;
+
+    /// The kernels that reduce whole vectors, if the backend has them.
+    fn reductions(&self) -> Option<&dyn reductions::Reductions> {
+        None
+    }
 }
 
 /// An allocation. Its backend recovers its own type by downcasting.

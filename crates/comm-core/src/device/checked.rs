@@ -130,7 +130,13 @@ impl Prepared {
     }
 }
 
-fn check_array(device: &Device, name: &str, array: View<'_>, needed: usize) -> Result<()> {
+#[inline]
+pub(super) fn check_array(
+    device: &Device,
+    name: &str,
+    array: View<'_>,
+    needed: usize,
+) -> Result<()> {
     let here = match array {
         View::Device(region) => region.device() == device,
         View::Host(_) | View::Scattered(_) => device.is_host(),

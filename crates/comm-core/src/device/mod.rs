@@ -4,6 +4,7 @@ pub(crate) mod backend;
 mod buffer;
 mod checked;
 mod groups;
+pub mod reductions;
 mod slice;
 
 use std::any::Any;
