@@ -1,3 +1,44 @@
 //! The automation behind `cargo xtask`.
 
-fn main() {}
+mod args;
+mod bench;
+mod ci;
+mod mpi;
+mod process;
+mod project;
+mod test_mpi;
+
+use std::process::ExitCode;
+
+use crate::args::Args;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// A task's help, whose first word is its name, and its body.
+type Task = (&'static str, fn(&Args) -> Result<ExitCode>);
+
+const TASKS: &[Task] =
+    &[(ci::HELP, ci::run), (test_mpi::HELP, test_mpi::run), (bench::HELP, bench::run)];
+
+fn run() -> Result<ExitCode> {
+    let words: Vec<String> = std::env::args().skip(1).collect();
+    let name = words.first().map_or("--help", String::as_str);
+    let task = TASKS.iter().find(|(help, _)| help.split([' ', ':']).next() == Some(name));
+    let wants_help = name == "help" || words.iter().any(|word| word == "--help" || word == "-h");
+    match task {
+        Some((help, _)) if wants_help => println!("cargo xtask {help}"),
+        Some((help, body)) => return body(&Args::parse(help, &words[1..])?),
+        None if wants_help || words.is_empty() => {
+            TASKS.iter().for_each(|(help, _)| println!("cargo xtask {help}\n"));
+        }
+        None => return Err(format!("no task is named {name:?}; see `cargo xtask --help`").into()),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn main() -> ExitCode {
+    run().unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::FAILURE
+    })
+}

@@ -1,0 +1,135 @@
+// A hand-written exchange: receive, pack, send, wait, unpack. A contiguous side goes to MPI as it
+// is, long runs are copied without indices, and the loops know their block size.
+
+#include "graph.h"
+#include "peer.h"
+
+enum { LONG_RUN = 16, TAG = 7 };
+
+// The entries of one array that travel.
+typedef struct {
+    const uint32_t *indices;
+    int count;
+    int run; // They come in runs of this many consecutive ones.
+    bool contiguous;
+    double *buffer;
+} Side;
+
+struct Input {
+    Graph graph;
+};
+
+struct Exchange {
+    int other, block;
+    Side roots, leaves;
+};
+
+typedef enum { PACK, REPLACE, ADD } Move;
+
+static Side make_side(const uint32_t *indices, int count, int block) {
+    int run = 1;
+    while (run < count && indices[run] == indices[0] + run)
+        run++;
+    bool in_runs = run >= LONG_RUN && count % run == 0;
+    for (int i = 0; in_runs && i < count; i++)
+        in_runs = indices[i] == indices[i - i % run] + i % run;
+    double *buffer = allocate((size_t)count * block, sizeof(double));
+    return (Side){indices, count, in_runs ? run : 1, is_contiguous(indices, count), buffer};
+}
+
+#define INLINE static inline __attribute__((always_inline))
+
+INLINE void move_runs(Move move, const Side *side, double *restrict array, int block, int run) {
+    const uint32_t *indices = side->indices;
+    double *restrict buffer = side->buffer;
+    const int count = side->count, width = run * block;
+    for (int i = 0; i < count; i += run, buffer += width) {
+        double *entry = array + (size_t)indices[i] * block;
+        for (int k = 0; k < width; k++) {
+            if (move == PACK)
+                buffer[k] = entry[k];
+            else
+                entry[k] = move == ADD ? entry[k] + buffer[k] : buffer[k];
+        }
+    }
+}
+
+INLINE void move_side(Move move, const Side *side, const double *array, int block) {
+    double *values = (double *)array; // PACK only reads them.
+    if (side->run > 1)
+        move_runs(move, side, values, block, side->run);
+    else if (block == 1)
+        move_runs(move, side, values, 1, 1);
+    else if (block == 3)
+        move_runs(move, side, values, 3, 1);
+    else if (block == 5)
+        move_runs(move, side, values, 5, 1);
+    else
+        move_runs(move, side, values, block, 1);
+}
+
+INLINE void trade(const Exchange *exchange, const Side *from, const double *source, const Side *to,
+                  double *destination, Move move) {
+    const int block = exchange->block, other = exchange->other;
+    const bool direct = to->contiguous && move == REPLACE;
+    MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    if (to->count)
+        MPI_Irecv(direct ? destination : to->buffer, to->count * block, MPI_DOUBLE, other, TAG,
+                  MPI_COMM_WORLD, &requests[0]);
+    if (!from->contiguous)
+        move_side(PACK, from, source, block);
+    if (from->count)
+        MPI_Isend(from->contiguous ? source : from->buffer, from->count * block, MPI_DOUBLE, other,
+                  TAG, MPI_COMM_WORLD, &requests[1]);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    if (!direct)
+        move_side(move, to, destination, block);
+}
+
+Input *peer_prepare(const Graph *graph) {
+    Input *input = allocate(1, sizeof *input);
+    input->graph = *graph;
+    return input;
+}
+
+void peer_release(Input *input) { free(input); }
+
+Exchange *peer_create(const Input *input) {
+    const Graph *graph = &input->graph;
+    Exchange *exchange = allocate(1, sizeof *exchange);
+    exchange->other = graph->other;
+    exchange->block = graph->block;
+    exchange->roots = make_side(graph->their_root_of, graph->their_edges, graph->block);
+    exchange->leaves = make_side(graph->leaf_of, graph->edges, graph->block);
+    return exchange;
+}
+
+void peer_destroy(Exchange *exchange) {
+    free(exchange->roots.buffer);
+    free(exchange->leaves.buffer);
+    free(exchange);
+}
+
+void peer_bcast(Exchange *exchange, const double *roots, double *leaves) {
+    trade(exchange, &exchange->roots, roots, &exchange->leaves, leaves, REPLACE);
+}
+
+void peer_reduce(Exchange *exchange, double *roots, const double *leaves) {
+    trade(exchange, &exchange->leaves, leaves, &exchange->roots, roots, ADD);
+}
+
+// The floor: both sides go through one buffer of this rank's own, and nothing is sent.
+INLINE void pack_and_unpack(Side from, const double *source, Side to, double *destination,
+                            Move move, int block) {
+    from.buffer = to.buffer = from.count > to.count ? from.buffer : to.buffer;
+    move_side(PACK, &from, source, block);
+    move_side(move, &to, destination, block);
+}
+
+void peer_bcast_alone(Exchange *exchange, const double *roots, double *leaves) {
+    pack_and_unpack(exchange->roots, roots, exchange->leaves, leaves, REPLACE, exchange->block);
+}
+
+void peer_reduce_alone(Exchange *exchange, double *roots, const double *leaves) {
+    pack_and_unpack(exchange->leaves, leaves, exchange->roots, roots, ADD, exchange->block);
+}

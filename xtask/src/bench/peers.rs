@@ -1,0 +1,100 @@
+//! Finds or fetches PETSc and FFTW, and compiles `bench/peers/*.c` against them.
+
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use crate::mpi::Mpi;
+use crate::process::{self, which};
+use crate::{Result, project};
+
+const PACKAGES: [&str; 3] = ["petsc=*=real*", "openmpi", "fftw=*=mpi_openmpi*"];
+
+/// What a source file that includes the first must be linked with.
+const LIBRARIES: &[(&str, &[&str])] =
+    &[("<petsc", &["-lpetsc"]), ("\"petsc", &["-lpetsc"]), ("<fftw3", &["-lfftw3_mpi", "-lfftw3"])];
+
+pub struct Peers {
+    /// The MPI that PETSc was built with.
+    pub mpi: Mpi,
+    /// Directories with `include` and `lib` in them.
+    prefixes: Vec<PathBuf>,
+}
+
+impl Peers {
+    pub fn find() -> Result<Self> {
+        let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
+        let petsc =
+            variable("PETSC_DIR").map_or_else(fetch, |path| Ok(std::path::absolute(path)?))?;
+        if !petsc.join("include/petscsf.h").exists() {
+            return Err(format!(
+                "PETSC_DIR is {}, which has no include/petscsf.h",
+                petsc.display()
+            )
+            .into());
+        }
+        let built = variable("PETSC_ARCH").map(|arch| petsc.join(arch));
+        let prefixes: Vec<_> = built.into_iter().chain([petsc]).collect();
+        let compiler = which(prefixes[0].join("bin/mpicc")).or_else(|| compiler_of(&prefixes[0]));
+        let mpi = compiler.map_or_else(Mpi::find, |compiler| Mpi::of(&compiler))?;
+        Ok(Self { mpi, prefixes })
+    }
+
+    /// Where the compiled peers lie.
+    pub fn directory(&self) -> PathBuf {
+        self.mpi.target().join("peers")
+    }
+
+    /// A peer that does not compile, for want of FFTW say, stops only the suite that loads it.
+    pub fn build(&self) -> Result {
+        fs::create_dir_all(self.directory())?;
+        for source in project::files(&project::root().join("bench/peers"), &["c"])? {
+            let name = source.file_stem().unwrap_or_default().display();
+            let library = self.directory().join(format!("{DLL_PREFIX}{name}{DLL_SUFFIX}"));
+            let _ = fs::remove_file(&library);
+            let mut cc = self.mpi.cc();
+            cc.args("-O3 -march=native -Wall -Wextra -fPIC -shared -o".split(' '))
+                .args([&library, &source]);
+            for prefix in &self.prefixes {
+                let lib = prefix.join("lib").display().to_string();
+                cc.arg("-isystem").arg(prefix.join("include"));
+                cc.args([format!("-L{lib}"), format!("-Wl,-rpath,{lib}")]);
+            }
+            let text = fs::read_to_string(&source)?;
+            let included =
+                LIBRARIES.iter().filter(|(start, _)| text.contains(&format!("#include {start}")));
+            cc.args(included.flat_map(|(_, libraries)| *libraries)).arg("-lm");
+            if process::run(&mut cc).is_err() {
+                eprintln!(
+                    "warning: bench/peers/{name}.c does not compile, so its suite cannot run"
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The MPI compiler that a PETSc installation names.
+fn compiler_of(prefix: &Path) -> Option<PathBuf> {
+    let variables = fs::read_to_string(prefix.join("lib/petsc/conf/petscvariables")).ok()?;
+    let compiler = variables.lines().find_map(|line| line.strip_prefix("CC = "))?;
+    which(compiler.trim()).filter(|_| compiler.contains("mpi"))
+}
+
+fn fetch() -> Result<PathBuf> {
+    let prefix = project::target().join("conda-peers");
+    let complete = prefix.join(".complete");
+    if !complete.exists() {
+        let conda = ["micromamba", "mamba", "conda"].into_iter().find_map(which);
+        let conda =
+            conda.ok_or("the benchmarks need PETSc: set PETSC_DIR, or install micromamba")?;
+        eprintln!("fetching PETSc, FFTW and Open MPI from conda-forge into {}", prefix.display());
+        let _ = fs::remove_dir_all(&prefix);
+        let mut create = Command::new(conda);
+        create.args("create --yes --quiet --override-channels -c conda-forge -p".split(' '));
+        process::run(create.arg(&prefix).args(PACKAGES))?;
+        fs::write(complete, "")?;
+    }
+    Ok(prefix)
+}

@@ -1,0 +1,108 @@
+//! The benchmarks' rows, as a table and as JSON.
+
+#[derive(Clone)]
+pub struct Row {
+    suite: String,
+    name: String,
+    op: String,
+    peer: String,
+    ours_us: f64,
+    peer_us: f64,
+    /// NaN where the suite has none.
+    floor_us: f64,
+}
+
+impl Row {
+    /// Reads a line of the bench program.
+    pub fn parse(line: &str) -> Option<Self> {
+        let fields: Vec<_> = line.split('\t').collect();
+        let ["row", suite, name, op, peer, ours, theirs, floor] = fields[..] else { return None };
+        let [suite, name, op, peer] = [suite, name, op, peer].map(str::to_owned);
+        let [ours, theirs, floor] = [ours, theirs, floor].map(|time| time.parse().ok());
+        Some(Self { suite, name, op, peer, ours_us: ours?, peer_us: theirs?, floor_us: floor? })
+    }
+
+    fn ratio(&self) -> f64 {
+        self.peer_us / self.ours_us
+    }
+}
+
+/// The rows with equal keys, in the order in which the keys first appear.
+fn grouped<'a, K: PartialEq>(rows: &'a [Row], key: impl Fn(&'a Row) -> K) -> Vec<Vec<&'a Row>> {
+    let mut groups: Vec<Vec<&Row>> = Vec::new();
+    for row in rows {
+        match groups.iter_mut().find(|group| key(group[0]) == key(row)) {
+            Some(group) => group.push(row),
+            None => groups.push(vec![row]),
+        }
+    }
+    groups
+}
+
+/// Of each row's runs, the one with the median ratio; of two, the lower. Times from different runs
+/// are never mixed, since the machine may have changed speed between them.
+pub fn medians(rows: &[Row]) -> Vec<Row> {
+    let median = |mut runs: Vec<&Row>| {
+        runs.sort_by(|a, b| a.ratio().total_cmp(&b.ratio()));
+        runs[(runs.len() - 1) / 2].clone()
+    };
+    grouped(rows, |row| (&row.suite, &row.name, &row.op, &row.peer))
+        .into_iter()
+        .map(median)
+        .collect()
+}
+
+/// One table for each suite and peer, with its geometric mean and worst row.
+pub fn table(rows: &[Row]) -> String {
+    let mut lines = Vec::new();
+    for rows in grouped(rows, |row| (&row.suite, &row.peer)) {
+        let Row { suite, peer, .. } = rows[0];
+        let mut head =
+            format!("\n{suite:<34}{:>12}{:>12}{:>8}", "ours µs", format!("{peer} µs"), "ratio");
+        if rows.iter().any(|row| !row.floor_us.is_nan()) {
+            head += &format!("{:>12}{:>12}", "floor µs", "ours/floor");
+        }
+        lines.push(head);
+        for row @ Row { name, op, ours_us, peer_us, floor_us, .. } in rows.iter().copied() {
+            let mut line =
+                format!("{name:<26}{op:<8}{ours_us:>12.3}{peer_us:>12.3}{:>8.2}", row.ratio());
+            if !floor_us.is_nan() {
+                line += &format!("{floor_us:>12.3}{:>12.2}", ours_us / floor_us);
+            }
+            lines.push(line);
+        }
+        let mean = (rows.iter().map(|row| row.ratio().ln()).sum::<f64>() / rows.len() as f64).exp();
+        let worst = rows.iter().min_by(|a, b| a.ratio().total_cmp(&b.ratio())).unwrap_or(&rows[0]);
+        let (ratio, Row { name, op, .. }) = (worst.ratio(), worst);
+        lines.push(format!(
+            "{suite} against {peer}: geometric mean {mean:.2}, worst {ratio:.2} ({name} {op})\n"
+        ));
+    }
+    lines.join("\n")
+}
+
+pub fn json(rows: &[Row]) -> String {
+    let object = |Row { suite, name, op, peer, ours_us, peer_us, .. }: &Row| {
+        let words =
+            format!(r#""suite": {suite:?}, "name": {name:?}, "op": {op:?}, "peer": {peer:?}"#);
+        format!(r#"  {{{words}, "ours_us": {ours_us:.4}, "peer_us": {peer_us:.4}}}"#)
+    };
+    format!("[\n{}\n]\n", rows.iter().map(object).collect::<Vec<_>>().join(",\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_row_comes_whole_from_its_median_run() {
+        let runs = [("a", 1, 9), ("b", 4, 2), ("a", 2, 16), ("a", 3, 3)];
+        let row = |(name, ours, peer)| {
+            Row::parse(&format!("row\ts\t{name}\tbcast\tp\t{ours}\t{peer}\tNaN"))
+        };
+        let rows = medians(&runs.map(|run| row(run).unwrap()));
+        assert!(table(&rows).contains("s against p: geometric mean 2.00, worst 0.50 (b bcast)"));
+        let first = r#"{"suite": "s", "name": "a", "op": "bcast", "peer": "p", "ours_us": 2.0000, "peer_us": 16.0000},"#;
+        assert_eq!(json(&rows).lines().nth(1).map(str::trim), Some(first));
+    }
+}
