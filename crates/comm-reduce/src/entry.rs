@@ -1,0 +1,171 @@
+//! One queued reduction: what was asked for, and how it is made up.
+
+use std::fmt;
+
+use comm_core::backend::reductions::{Fold, Term};
+use comm_core::backend::{Builtin, OpKind, Scalar};
+
+use crate::record::Record;
+
+/// The method that queued a reduction.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Call {
+    /// One value of each rank.
+    Value(OpKind),
+    Vector(Measure),
+}
+
+/// What is taken of whole vectors.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Measure {
+    Sum,
+    Min,
+    Max,
+    MinLoc,
+    MaxLoc,
+    Dot,
+    DotTransposed,
+    Norm1,
+    Norm2,
+    NormMax,
+}
+
+const MEASURES: [(Measure, &str); 10] = [
+    (Measure::Sum, "sum"),
+    (Measure::Min, "min"),
+    (Measure::Max, "max"),
+    (Measure::MinLoc, "min_loc"),
+    (Measure::MaxLoc, "max_loc"),
+    (Measure::Dot, "dot"),
+    (Measure::DotTransposed, "dot_transposed"),
+    (Measure::Norm1, "norm1"),
+    (Measure::Norm2, "norm2"),
+    (Measure::NormMax, "norm_max"),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Entry {
+    pub call: Call,
+    /// The type of the values that are reduced.
+    pub scalar: Scalar,
+    /// Set only where it makes a difference.
+    pub exact: bool,
+}
+
+impl Entry {
+    #[inline]
+    pub fn new(call: Call, scalar: Scalar, exact: bool) -> Self {
+        let plain = Self { call, scalar, exact: false };
+        let adds = call == Call::Value(OpKind::Sum) || plain.fold() == Some(Fold::Sum);
+        Self { exact: exact && adds && plain.is_float(), ..plain }
+    }
+
+    /// What stands for it in a message.
+    #[inline]
+    pub fn tag(self) -> u16 {
+        let call = match self.call {
+            Call::Vector(measure) => measure as usize,
+            Call::Value(op) => MEASURES.len() + op as usize,
+        };
+        u16::from_le_bytes([call as u8, (self.scalar as u8) << 1 | u8::from(self.exact)])
+    }
+
+    #[inline]
+    pub fn from_tag(tag: u16) -> Option<Self> {
+        let [call, rest] = tag.to_le_bytes().map(usize::from);
+        let call = match MEASURES.get(call) {
+            Some(&(measure, _)) => Call::Vector(measure),
+            None => Call::Value(*OpKind::ALL.get(call - MEASURES.len())?),
+        };
+        Some(Self { call, scalar: *Scalar::ALL.get(rest >> 1)?, exact: rest & 1 == 1 })
+    }
+
+    /// The type of a real or an imaginary part, or of a value that has none.
+    #[inline]
+    pub fn part(self) -> Scalar {
+        match self.scalar {
+            Scalar::ComplexF32 => Scalar::F32,
+            Scalar::ComplexF64 => Scalar::F64,
+            scalar => scalar,
+        }
+    }
+
+    #[inline]
+    fn is_float(self) -> bool {
+        matches!(self.part(), Scalar::F32 | Scalar::F64)
+    }
+
+    /// What a device does with the terms; `None` where there is no vector.
+    #[inline]
+    pub fn fold(self) -> Option<Fold> {
+        let Call::Vector(measure) = self.call else { return None };
+        Some(match measure {
+            Measure::Min | Measure::MinLoc => Fold::Min,
+            Measure::Max | Measure::MaxLoc | Measure::NormMax => Fold::Max,
+            _ if self.exact => Fold::ExactSum,
+            _ => Fold::Sum,
+        })
+    }
+
+    /// The term of each of its records. A complex result has two.
+    #[inline]
+    pub fn terms(self) -> &'static [Term] {
+        let is_complex = self.part() != self.scalar;
+        let measure = match self.call {
+            Call::Vector(measure) => measure,
+            Call::Value(_) if self.exact => Measure::Sum,
+            Call::Value(_) => return &[Term::Value],
+        };
+        match (measure, is_complex) {
+            (Measure::Norm2, _) => &[Term::Square],
+            (Measure::Norm1 | Measure::NormMax, false) => &[Term::Abs],
+            (Measure::Norm1 | Measure::NormMax, true) => &[Term::Modulus],
+            (Measure::Dot | Measure::DotTransposed, false) => &[Term::Product],
+            (Measure::Dot, true) => &[Term::Product, Term::CrossDifference],
+            (Measure::DotTransposed, true) => &[Term::ProductDifference, Term::CrossSum],
+            (_, false) => &[Term::Value],
+            (_, true) => &[Term::Real, Term::Imaginary],
+        }
+    }
+
+    /// The form in which each of its partial results travels; `None` if the type lacks the op.
+    #[inline]
+    pub fn record(self) -> Option<Record> {
+        Some(match (self.call, self.fold()) {
+            _ if self.exact => Record::Exact,
+            (Call::Value(op), _) => Record::Value(Builtin::new(op, self.scalar)?),
+            (Call::Vector(Measure::Norm2), _) => Record::Scaled,
+            (_, Some(Fold::Sum)) if self.is_float() => Record::Real,
+            (_, Some(Fold::Sum)) => Record::Integer,
+            _ => Record::Extreme,
+        })
+    }
+}
+
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (exact, scalar) = (if self.exact { "exact " } else { "" }, self.scalar);
+        match self.call {
+            Call::Value(op) => write!(f, "{exact}{op:?} of one {scalar}"),
+            Call::Vector(measure) => {
+                write!(f, "{exact}{} of {scalar}", MEASURES[measure as usize].1)
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_entry_is_recovered_from_its_tag() {
+        let measures = MEASURES.iter().map(|&(measure, _)| Call::Vector(measure));
+        for call in measures.chain(OpKind::ALL.iter().map(|&op| Call::Value(op))) {
+            for (&scalar, exact) in Scalar::ALL.iter().flat_map(|s| [(s, false), (s, true)]) {
+                let entry = Entry::new(call, scalar, exact);
+                assert_eq!(Entry::from_tag(entry.tag()), Some(entry));
+            }
+        }
+    }
+}
