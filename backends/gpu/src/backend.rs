@@ -1,0 +1,60 @@
+//! A stream as a [`Backend`].
+#![allow(unsafe_code)]
+
+use std::sync::Arc;
+
+use comm_core::Result;
+use comm_core::backend::{Backend, Builtin, Memory, Mover, Moves, Region, Staging};
+
+use crate::driver::Transfer;
+use crate::memory::{Allocation, address};
+use crate::moves::GpuMover;
+use crate::staging::Twins;
+use crate::stream::Stream;
+
+/// Private, so that only the checked callers in `comm-core` reach its methods.
+pub(crate) struct GpuBackend(pub Arc<Stream>);
+
+impl Backend for GpuBackend {
+    fn name(&self) -> &str {
+        self.0.driver.name()
+    }
+
+    fn zeros(&self, bytes: usize) -> Result<Box<dyn Memory>> {
+        Ok(Box::new(Allocation::zeros(&self.0, bytes)?))
+    }
+
+    fn upload(&self, from: &[u8], to: Region<'_>) -> Result<()> {
+        let transfer = Transfer::Upload { from: from.as_ptr(), to: address(to)? };
+        // SAFETY: both ends have one length.
+        unsafe { self.0.copy_and_wait(transfer, from.len()) }
+    }
+
+    fn download(&self, from: Region<'_>, to: &mut [u8]) -> Result<()> {
+        let transfer = Transfer::Download { from: address(from)?, to: to.as_mut_ptr() };
+        // SAFETY: both ends have one length.
+        unsafe { self.0.copy_and_wait(transfer, to.len()) }
+    }
+
+    fn copy(&self, from: Region<'_>, to: Region<'_>) -> Result<()> {
+        let transfer = Transfer::Within { from: address(from)?, to: address(to)? };
+        // SAFETY: the ends have one length, do not overlap, and outlive the work of this stream.
+        unsafe { self.0.driver.copy(transfer, to.bytes()) }
+    }
+
+    fn wait(&self) -> Result<()> {
+        self.0.driver.synchronize()
+    }
+
+    fn supports(&self, _: Builtin) -> bool {
+        true
+    }
+
+    fn prepare(&self, moves: Moves<'_>) -> Result<Box<dyn Mover>> {
+        Ok(Box::new(GpuMover::new(&self.0, moves)?))
+    }
+
+    fn staging(&self, bytes: usize) -> Result<Box<dyn Staging>> {
+        Ok(Box::new(Twins::new(&self.0, bytes)?))
+    }
+}

@@ -1,0 +1,165 @@
+//! The calls that differ between vendors.
+#![allow(unsafe_code)]
+
+use std::any::Any;
+use std::ffi::{CStr, c_void};
+use std::ptr::NonNull;
+
+use comm_core::Result;
+
+use crate::Grid;
+use crate::driver::Program;
+
+/// An address in device memory, which a kernel takes as a pointer.
+pub type Address = u64;
+
+/// A driver's name for an event, a module or a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handle(usize);
+
+impl Handle {
+    /// The handle that stands for `pointer`.
+    pub fn new<T>(pointer: *mut T) -> Self {
+        Self(pointer.expose_provenance())
+    }
+
+    /// The pointer that it stands for.
+    pub fn get<T>(self) -> *mut T {
+        std::ptr::with_exposed_provenance_mut(self.0)
+    }
+}
+
+/// The two ends of a copy.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "the fields say it all")]
+pub enum Transfer {
+    /// Host to device.
+    Upload { from: *const u8, to: Address },
+    /// Device to host.
+    Download { from: Address, to: *mut u8 },
+    /// Within the device.
+    Within { from: Address, to: Address },
+}
+
+/// The arguments of a launch. They need to live only until it is submitted.
+#[non_exhaustive]
+pub struct Arguments<'a> {
+    /// Where each value lies.
+    pub pointers: &'a mut [*mut c_void],
+    /// The size of each in bytes.
+    pub sizes: &'a [usize],
+}
+
+/// One stream of one GPU. Its methods can be called on any thread.
+///
+/// No size or grid is 0. Memory and handles are valid on every [`fork`](Self::fork).
+///
+/// # Safety
+/// Each method must do what the CUDA driver's call of that purpose does. In particular, submitted
+/// work runs in order, and is complete once a wait for it returns, even with an error.
+pub unsafe trait Driver: Any + Send + Sync {
+    /// The name that errors use, such as `cuda:0`.
+    fn name(&self) -> &str;
+
+    /// What kernels are compiled for, such as `sm_90` or `gfx90a`.
+    fn architecture(&self) -> &str;
+
+    /// The most threads that one launch should have.
+    fn thread_limit(&self) -> u32 {
+        1 << 31
+    }
+
+    /// A new stream on the same GPU and context.
+    fn fork(&self) -> Result<Box<dyn Driver>>;
+
+    /// Waits for this stream alone.
+    fn synchronize(&self) -> Result<()>;
+
+    /// Allocates device memory, aligned to 256, and not from a stream-ordered pool, which
+    /// GPU-aware MPI cannot always reach.
+    fn allocate(&self, bytes: usize) -> Result<Address>;
+
+    /// Frees device memory.
+    ///
+    /// # Safety
+    /// It came from [`allocate`](Self::allocate), and nothing uses it any more.
+    unsafe fn free(&self, address: Address);
+
+    /// Allocates pinned host memory, aligned to 256.
+    fn allocate_pinned(&self, bytes: usize) -> Result<NonNull<u8>>;
+
+    /// Frees pinned memory.
+    ///
+    /// # Safety
+    /// It came from [`allocate_pinned`](Self::allocate_pinned), and nothing uses it any more.
+    unsafe fn free_pinned(&self, memory: NonNull<u8>);
+
+    /// Submits the zeroing of `bytes` bytes.
+    ///
+    /// # Safety
+    /// They stay allocated until that is done.
+    unsafe fn zero(&self, address: Address, bytes: usize) -> Result<()>;
+
+    /// Submits a copy of `bytes` bytes.
+    ///
+    /// # Safety
+    /// The ends do not overlap. Until the copy is done, they stay allocated, and the host leaves
+    /// its own alone.
+    unsafe fn copy(&self, transfer: Transfer, bytes: usize) -> Result<()>;
+
+    /// Makes an event. Until it is recorded, it counts as reached.
+    fn new_event(&self) -> Result<Handle>;
+
+    /// Destroys an event. Submitted waits for it are unaffected.
+    ///
+    /// # Safety
+    /// Here and below, `event` came from [`new_event`](Self::new_event), and is not destroyed yet.
+    unsafe fn destroy_event(&self, event: Handle);
+
+    /// Moves `event` to the present end of this stream.
+    ///
+    /// # Safety
+    /// See [`destroy_event`](Self::destroy_event).
+    unsafe fn record(&self, event: Handle) -> Result<()>;
+
+    /// Holds back this stream's later work until the present place of `event` is reached.
+    ///
+    /// # Safety
+    /// See [`destroy_event`](Self::destroy_event).
+    unsafe fn follow(&self, event: Handle) -> Result<()>;
+
+    /// Waits until `event` is reached.
+    ///
+    /// # Safety
+    /// See [`destroy_event`](Self::destroy_event).
+    unsafe fn await_event(&self, event: Handle) -> Result<()>;
+
+    /// Compiles a program into an image, without fusing any multiply and add.
+    fn compile(&self, program: &Program) -> Result<Vec<u8>> {
+        crate::rtc::compile(self.architecture(), program)
+    }
+
+    /// Loads an image as a module.
+    ///
+    /// # Safety
+    /// The image was compiled for this architecture, and outlives the module.
+    unsafe fn load(&self, image: &[u8]) -> Result<Handle>;
+
+    /// Unloads a module.
+    ///
+    /// # Safety
+    /// It came from [`load`](Self::load), and nothing uses it any more.
+    unsafe fn unload(&self, module: Handle);
+
+    /// The kernel of that name in a module, if it has one.
+    ///
+    /// # Safety
+    /// The module is loaded.
+    unsafe fn function(&self, module: Handle, name: &CStr) -> Result<Option<Handle>>;
+
+    /// Submits a kernel.
+    ///
+    /// # Safety
+    /// As for [`Gpu::launch`](crate::Gpu::launch), and its module stays loaded until it is done.
+    unsafe fn launch(&self, function: Handle, grid: Grid, arguments: Arguments<'_>) -> Result<()>;
+}
