@@ -1,0 +1,38 @@
+//! A CUDA/HIP driver on the CPU, for tests. It runs the shared GPU layer and the real kernel
+//! source, compiled by `g++`, and is stricter than hardware:
+//!
+//! - Host code that follows a device address faults.
+//! - A kernel or a copy that leaves its allocations fails, and so does a misaligned access, or a
+//!   launch whose arguments differ from the kernel's in number or size. The next wait says so.
+//! - Work is put off until something waits for it, so a missing wait gives a wrong result.
+//! - New memory holds garbage, and blocks and threads run from last to first.
+//!
+//! A kernel reaches only the allocations that its arguments point into, directly or in a struct; a
+//! pointer stored in device memory is of no use. `runtime/language.h` lists what source can call.
+
+mod compiler;
+mod driver;
+mod kernel;
+mod machine;
+mod memory;
+
+use comm_core::{Device, Result};
+use comm_gpu::Gpu;
+use comm_gpu::driver::{Driver, Program};
+
+pub use machine::Counters;
+
+/// Opens a new emulated GPU.
+pub fn open() -> Result<Device> {
+    Ok(Gpu::new(driver::Emulated::new()).device().clone())
+}
+
+/// What has been submitted to an emulated device so far; `None` for any other.
+pub fn counters(device: &Device) -> Option<Counters> {
+    Some(Gpu::of(device)?.driver::<driver::Emulated>()?.counters())
+}
+
+/// Compiles a program as an emulated device would.
+pub fn compile(program: &Program) -> Result<Vec<u8>> {
+    driver::Emulated::new().compile(program)
+}
