@@ -24,9 +24,16 @@ pub enum Route {
 const ROUTES: &[(Route, &str)] =
     &[(Route::Auto, "auto"), (Route::Shared, "shared"), (Route::Messages, "messages")];
 
+impl Route {
+    /// Its name, as `STARFOREST_ROUTE` takes it.
+    pub fn name(self) -> &'static str {
+        ROUTES[self as usize].1
+    }
+}
+
 impl fmt::Display for Route {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(ROUTES[*self as usize].1)
+        f.write_str(self.name())
     }
 }
 

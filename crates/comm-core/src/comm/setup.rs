@@ -35,6 +35,11 @@ impl<'a> Setup<'a> {
         &self.0.0.job.settings
     }
 
+    /// How many collective calls this communicator has made, which is the same on all its ranks.
+    pub fn calls(self) -> u64 {
+        self.0.0.calls.load(std::sync::atomic::Ordering::Relaxed)
+    }
+
     /// Has every wait on this rank advance `task`, for as long as it lives.
     pub fn keep_advancing(self, task: Weak<dyn Background>) {
         self.0.0.job.tasks.add(task);
@@ -133,10 +138,16 @@ impl<'a> Setup<'a> {
 
     /// Tells ranks that wait for this one that it will make no more calls, and waits until all of
     /// the transport's ranks have said so. For a launcher, before it shuts the transport down.
-    pub fn leave(self) -> Result<()> {
+    ///
+    /// # Errors
+    /// The lowest rank's failed `outcome`; one that only echoes another's leaving comes last.
+    pub fn leave(self, outcome: Result<()>) -> Result<()> {
         self.0.mail().report_leaving()?;
         let (rank, size) = (self.transport().rank(), self.transport().size());
-        self.0.group(LEAVING, rank, size, None).setup().agree("the end of launch", Ok(()))
+        let all = self.0.group(LEAVING, rank, size, None);
+        let is_echo = matches!(outcome, Err(Error::PeerGone { .. }));
+        all.setup().agree("the end of launch", if is_echo { Ok(()) } else { outcome.clone() })?;
+        all.setup().agree("the end of launch", outcome)
     }
 
     fn check_ranks(self, what: &str, ranks: impl Iterator<Item = usize>) -> Result<()> {

@@ -78,6 +78,7 @@ impl Comm {
         span: Span,
     ) -> Result<Vec<u8>> {
         let rank = self.rank();
+        self.mail().transport().status().map_err(|error| error.on_rank(rank))?;
         let outcome = outcome.map_err(|error| error.on_rank(rank));
         let mut ours = Part { first_rank: rank, signature: signature.into(), outcome };
         // The first ranks pair up, so that a power of two is left; the odd one stands for both.

@@ -4,11 +4,13 @@
 //! [`Channel`]s, which carry the steady traffic. It knows no forest.
 
 mod channel;
+mod failure;
 mod wait;
 
 use std::any::Any;
 
 pub use channel::{Cargo, Channel, Fault, Flow, Kind, Turn};
+pub use failure::failure_of;
 pub use wait::{Stall, Waiter};
 
 pub use crate::comm::{Background, Setup};
@@ -28,13 +30,14 @@ pub trait Transport: Any + Send + Sync {
     /// This rank's place among those on its machine.
     fn node_rank(&self) -> usize;
 
+    /// An error once the job has failed or ended. Every exchange asks, so it is cheap.
+    fn status(&self) -> Result<()>;
+
     /// Sends a letter of any length to another rank. Letters may overtake each other.
     fn post(&self, to: usize, letter: Vec<u8>) -> Result<()>;
 
     /// Advances all traffic, and returns a letter that has arrived, with its sender.
-    ///
-    /// # Errors
-    /// Once the job has failed, so that every wait ends.
+    /// It fails when [`status`](Self::status) does, so that every wait ends.
     fn collect(&self) -> Result<Option<(usize, Vec<u8>)>>;
 
     /// A rank to which a posted letter cannot finish its way without further calls here.

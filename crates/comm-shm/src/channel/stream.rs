@@ -1,0 +1,171 @@
+//! Long messages between two ends that both stay until the turn is over.
+//!
+//! Such an end first hands over a greeting. If the peer has sent a whole message instead, it may
+//! not call again for long, so the greeting is replaced by a whole message too. If both have
+//! greeted, each direction is either read in place, or passes in pieces that stay in the cache.
+
+use comm_core::Error;
+use comm_core::transport::{Cargo, Channel, Fault, Flow, Turn};
+
+use super::{Phase, SharedChannel, WHOLE, loan};
+use crate::Reach;
+use crate::buffer::{PIECE, read_process};
+
+const GREETING: u8 = 1;
+/// The greeter's outgoing message can be read in place.
+const LENDS: u8 = 2;
+/// The greeter would read its incoming message in place.
+const BORROWS: u8 = 4;
+const PIECES: u8 = 8;
+
+/// Below this, a system call's copy is slower than two through the cache.
+const COPY_ONCE: usize = 4 * PIECE;
+
+/// The bytes dealt with in each direction.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Progress {
+    sent: usize,
+    received: usize,
+}
+
+fn piece(turn: Turn, left: usize) -> usize {
+    let unit = turn.unit.max(1);
+    left.min((PIECE / unit).max(1) * unit)
+}
+
+impl SharedChannel {
+    /// # Safety
+    /// That of [`Channel::stream`].
+    pub(super) unsafe fn advance(
+        &mut self,
+        turn: Turn,
+        cargo: &mut dyn Cargo,
+    ) -> Result<Flow, Fault> {
+        match self.phase {
+            // Pieces would hold the peer up until this end may unpack them.
+            Phase::Idle if !cargo.is_ready() => {
+                cargo.pack(0, self.outbox(turn)?);
+                self.send()?;
+            }
+            Phase::Idle => self.greet(turn, cargo)?,
+            Phase::Greeted(ours) => match self.arrived()? {
+                None => return Ok(Flow::Waiting),
+                Some(WHOLE) => self.send_whole(cargo)?,
+                // SAFETY: the same contract.
+                Some(theirs) => unsafe { self.start_pieces(ours, theirs, cargo)? },
+            },
+            Phase::Pieces(progress) => return self.next_piece(progress, cargo),
+            Phase::Sent | Phase::Unpacking => {
+                if self.phase == Phase::Sent && !self.poll()? {
+                    return Ok(Flow::Waiting);
+                }
+                if !cargo.is_ready() {
+                    self.phase = Phase::Unpacking;
+                    return Ok(Flow::Waiting);
+                }
+                self.phase = Phase::Idle;
+                cargo.unpack(0, self.inbox());
+                return Ok(Flow::Done);
+            }
+            Phase::Filling | Phase::Closed => return Err(Fault::OutOfTurn),
+        }
+        Ok(Flow::Moved)
+    }
+
+    fn greet(&mut self, turn: Turn, cargo: &mut dyn Cargo) -> Result<(), Fault> {
+        self.start(turn)?;
+        let mut form = GREETING;
+        if let Some(source) = cargo.source() {
+            loan::offer(self.buffer(0)?, source, turn.sent);
+            form |= LENDS;
+        }
+        let borrows = match self.buffer(1)?.reach() {
+            Reach::SameProcess => turn.received > 0,
+            Reach::Process(_) => turn.received >= COPY_ONCE && cargo.target().is_some(),
+            Reach::None => false,
+        };
+        form |= if borrows { BORROWS } else { 0 };
+        self.phase = Phase::Greeted(form);
+        self.hand_over(form)
+    }
+
+    fn send_whole(&mut self, cargo: &mut dyn Cargo) -> Result<(), Fault> {
+        loan::revoke(self.buffer(0)?);
+        let len = self.turn.sent;
+        // SAFETY: a peer that sent a whole message leaves our buffer alone until it has one too.
+        cargo.pack(0, unsafe { self.buffer(self.held)?.write(len) });
+        self.phase = Phase::Sent;
+        self.hand_over(WHOLE)
+    }
+
+    unsafe fn start_pieces(
+        &mut self,
+        ours: u8,
+        theirs: u8,
+        cargo: &mut dyn Cargo,
+    ) -> Result<(), Fault> {
+        self.take_over();
+        let mut progress = Progress { sent: 0, received: 0 };
+        if ours & LENDS != 0 && theirs & BORROWS != 0 {
+            progress.sent = self.turn.sent;
+        }
+        if theirs & LENDS != 0 && ours & BORROWS != 0 {
+            // SAFETY: the same contract.
+            unsafe { self.read_in_place(cargo) }.map_err(|fault| self.close(fault))?;
+            progress.received = self.turn.received;
+        }
+        // Even with nothing left, one more swap tells the lender that its array has been read.
+        self.send_piece(progress, cargo)
+    }
+
+    unsafe fn read_in_place(&mut self, cargo: &mut dyn Cargo) -> Result<(), Fault> {
+        let (len, peers) = (self.turn.received, &*self.buffer(1)?);
+        let claim = loan::claim(peers, len).ok_or(Fault::Closed)?;
+        match (peers.reach(), cargo.target()) {
+            (Reach::SameProcess, _) => {
+                let array = std::ptr::with_exposed_provenance(claim.address);
+                // SAFETY: the lender keeps `len` bytes there unchanged while the claim lasts.
+                cargo.unpack(0, unsafe { std::slice::from_raw_parts(array, len) });
+                Ok(())
+            }
+            (Reach::Process(process), Some(target)) => {
+                // SAFETY: the cargo's target has room for the whole message.
+                unsafe { read_process(process, claim.address, target, len) }.map_err(|error| {
+                    let reason = format!("cannot read the memory of process {process}: {error}");
+                    Error::Transport { rank: None, reason }.into()
+                })
+            }
+            _ => Err(Fault::OutOfTurn),
+        }
+    }
+
+    fn send_piece(&mut self, mut progress: Progress, cargo: &mut dyn Cargo) -> Result<(), Fault> {
+        let len = piece(self.turn, self.turn.sent - progress.sent);
+        if len > 0 {
+            // SAFETY: the buffer has just been taken over.
+            cargo.pack(progress.sent, unsafe { self.buffer(self.held)?.write(len) });
+            progress.sent += len;
+        }
+        self.phase = Phase::Pieces(progress);
+        self.hand_over(PIECES)
+    }
+
+    fn next_piece(&mut self, mut progress: Progress, cargo: &mut dyn Cargo) -> Result<Flow, Fault> {
+        if self.arrived()?.is_none() {
+            return Ok(Flow::Waiting);
+        }
+        self.take_over();
+        let len = piece(self.turn, self.turn.received - progress.received);
+        if len > 0 {
+            // SAFETY: the buffer has just been taken over.
+            cargo.unpack(progress.received, unsafe { self.buffer(self.held)?.read(len) });
+            progress.received += len;
+        }
+        if progress != (Progress { sent: self.turn.sent, received: self.turn.received }) {
+            return self.send_piece(progress, cargo).map(|()| Flow::Moved);
+        }
+        loan::revoke(self.buffer(0)?);
+        (self.turn.received, self.phase) = (0, Phase::Idle);
+        Ok(Flow::Done)
+    }
+}
