@@ -1,0 +1,58 @@
+//! Runs a program as one rank of a job that an MPI launcher started.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use comm_core::transport::failure_of;
+use comm_core::{BoxError, Comm, Error, Result};
+use mpi::Threading;
+use mpi::topology::SimpleCommunicator;
+
+use crate::transport::MpiTransport;
+
+/// How long a failed rank waits for all the others to leave too, before it aborts the job.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// Starts MPI unless it runs already, runs `program` on all its ranks, and finalises what it
+/// started. `announced` is the number of ranks that the launcher claims, with the variable that
+/// says so.
+///
+/// # Errors
+/// If ranks fail and all of them leave within a second, each returns the lowest one's error.
+/// Otherwise the job is aborted with the message.
+pub fn run<R>(
+    announced: Option<(&str, usize)>,
+    program: impl FnOnce(&Comm) -> Result<R, BoxError>,
+) -> Result<R> {
+    static LAUNCHED: AtomicBool = AtomicBool::new(false);
+    if LAUNCHED.swap(true, Ordering::Relaxed) {
+        let reason =
+            "under an MPI launcher, `launch` runs once a process; tests use `launch_threads`";
+        return Err(Error::Launch { rank: None, reason: reason.into() });
+    }
+    // Dropping it finalises MPI; it is `None` if someone else started MPI.
+    let _universe = mpi::initialize_with_threading(Threading::Serialized);
+    let comm = crate::adopt(&SimpleCommunicator::world())?;
+    if let Some((variable, ranks)) = announced.filter(|&(_, ranks)| ranks > 1 && comm.size() == 1) {
+        let library = mpi::environment::library_version().unwrap_or_default();
+        let library = library.split([',', '\n', '\0']).next().unwrap_or_default();
+        let reason = format!(
+            "the launcher started {ranks} ranks ({variable}), but MPI sees one: use the launcher \
+             of the MPI that this program was built with ({library})"
+        );
+        return Err(Error::Launch { rank: None, reason });
+    }
+
+    let outcome = failure_of(comm.rank(), catch_unwind(AssertUnwindSafe(|| program(&comm))));
+    if let Err(error) = &outcome {
+        // A rank that only lost its peer lets the peer speak first.
+        let patience =
+            if matches!(error, Error::PeerGone { .. }) { 3 * PATIENCE } else { PATIENCE };
+        MpiTransport::of(&comm)?.doom.get_or_init(|| (Instant::now() + patience, error.clone()));
+    }
+    if crate::runtime::status().is_ok() {
+        comm.setup().leave(outcome.as_ref().map(drop).map_err(Error::clone))?;
+    }
+    outcome
+}

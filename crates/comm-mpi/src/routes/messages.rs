@@ -1,0 +1,228 @@
+//! The route `messages`: a send and a receive a turn.
+#![allow(unsafe_code)]
+
+use std::fmt::Display;
+use std::mem::ManuallyDrop;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use comm_core::transport::{Cargo, Channel, Fault, Flow, Kind, Turn};
+use comm_core::{Error, Result, Route};
+
+use super::link::{Link, Links, slot};
+use crate::request::Request;
+use crate::runtime::{self, Mpi, lock};
+
+/// Up to here, MPI sends at once from `MPI_Isend`, which beats starting a persistent request.
+const IMMEDIATE: usize = 256;
+/// From here on, sparing a copy is worth a request made for one turn.
+const DIRECT: usize = 1024;
+/// How long the peer gets to release lent memory, before the job is ended.
+const RECALL: Duration = Duration::from_secs(3);
+
+pub(super) struct MessageChannel {
+    link: ManuallyDrop<Box<Link>>,
+    links: Arc<Mutex<Links>>,
+    turn: Turn,
+    phase: Phase,
+    /// Whether the turn in flight reads, and writes, the caller's own memory.
+    lent: [bool; 2],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Idle,
+    Filling,
+    InFlight,
+    /// A streamed turn has its message, and waits for leave to unpack it.
+    Unpacking,
+    Closed,
+}
+
+impl MessageChannel {
+    pub(super) fn new(link: Box<Link>, capacity: usize, links: Arc<Mutex<Links>>) -> Result<Self> {
+        let link = ManuallyDrop::new(link);
+        let mut channel =
+            Self { link, links, turn: Turn::default(), phase: Phase::Idle, lent: [false; 2] };
+        let short = |()| Error::OutOfMemory {
+            rank: None,
+            what: "a message".into(),
+            bytes: capacity as u64,
+        };
+        channel.link.outbox = bytemuck::try_zeroed_vec(capacity).map_err(short)?;
+        channel.link.inbox = bytemuck::try_zeroed_vec(capacity).map_err(short)?;
+        Ok(channel)
+    }
+
+    /// Starts the receive and the send, each on the link's own buffer unless a pointer is given.
+    ///
+    /// # Safety
+    /// The pointers are valid for the turn's bytes until it is over or recalled.
+    unsafe fn post(&mut self, source: Option<*const u8>, target: Option<*mut u8>) -> Result<()> {
+        let mpi = Mpi::enter()?;
+        (self.phase, self.lent) = (Phase::InFlight, [source.is_some(), target.is_some()]);
+        let (link, Turn { kind, sent, received, .. }) = (&mut **self.link, self.turn);
+        let slot = slot(link.sent, kind);
+        let (from, to) = (link.incoming(slot), link.outgoing(slot));
+        let (inbox, outbox) = (link.inbox.as_mut_ptr(), link.outbox.as_ptr());
+        // SAFETY: the last turn's requests are complete, and the link's buffers are neither lent
+        // out nor freed before these are.
+        unsafe {
+            link.receiving = Some(match (target, &mut link.receives[slot]) {
+                (Some(target), _) => Request::receive(&mpi, target, received, from, false)?,
+                (None, Some(request)) => request.start(&mpi)?,
+                (None, kept) => kept
+                    .insert(Request::receive(&mpi, inbox, link.inbox.len(), from, true)?)
+                    .start(&mpi)?,
+            });
+            link.sending = Some(match (source, &mut link.sends[slot]) {
+                (None, Some((request, len))) if *len == sent => request.start(&mpi)?,
+                (None, kept @ None) if sent > IMMEDIATE => kept
+                    .insert((Request::send(&mpi, outbox, sent, to, true)?, sent))
+                    .0
+                    .start(&mpi)?,
+                _ => Request::send(&mpi, source.unwrap_or(outbox), sent, to, false)?,
+            });
+        }
+        link.sent += 1;
+        Ok(())
+    }
+
+    fn test(&mut self) -> Result<bool> {
+        let (mpi, link) = (Mpi::enter()?, &mut **self.link);
+        if let Some(request) = &mut link.receiving {
+            if !request.test(&mpi)? {
+                return Ok(false);
+            }
+            link.receiving = None;
+            link.received += 1;
+        }
+        if link.sending.as_mut().map_or(Ok(true), |request| request.test(&mpi))? {
+            link.sending = None;
+        }
+        Ok(link.sending.is_none())
+    }
+
+    fn find_fault(&mut self) -> Result<Option<Fault>> {
+        let (mpi, link) = (Mpi::enter()?, &mut **self.link);
+        if link.receiving.is_none() {
+            return Ok(None);
+        }
+        for kind in (0..Kind::COUNT).map(Kind::new).filter(|&kind| kind != self.turn.kind) {
+            if link.incoming(slot(link.received, kind)).has_arrived(&mpi)? {
+                return Ok(Some(Fault::Mismatch(kind)));
+            }
+        }
+        Ok((link.peers_total(&mpi)? == Some(link.received)).then_some(Fault::Closed))
+    }
+
+    #[cold]
+    fn close(&mut self, fault: impl Into<Fault>) -> Fault {
+        self.phase = Phase::Closed;
+        if let Ok(mpi) = Mpi::enter() {
+            // It is tried again when the link is swept.
+            let _ = self.link.wind_down(&mpi);
+        }
+        fault.into()
+    }
+
+    fn holds_lent_memory(&self) -> bool {
+        (self.lent[0] && self.link.sending.is_some())
+            || (self.lent[1] && self.link.is_receiving_a_turn())
+    }
+}
+
+impl Channel for MessageChannel {
+    fn route(&self) -> Route {
+        Route::Messages
+    }
+
+    fn outbox(&mut self, turn: Turn) -> Result<&mut [u8], Fault> {
+        let fits = turn.sent.max(turn.received) <= self.link.outbox.len();
+        if !matches!(self.phase, Phase::Idle | Phase::Filling) || !fits {
+            return Err(Fault::OutOfTurn);
+        }
+        (self.turn, self.phase) = (turn, Phase::Filling);
+        Ok(&mut self.link.outbox[..turn.sent])
+    }
+
+    fn send(&mut self) -> Result<(), Fault> {
+        if self.phase != Phase::Filling {
+            return Err(Fault::OutOfTurn);
+        }
+        // SAFETY: nothing is lent.
+        unsafe { self.post(None, None) }.map_err(|error| self.close(error))
+    }
+
+    fn poll(&mut self) -> Result<bool, Fault> {
+        if self.phase == Phase::InFlight && self.test().map_err(|error| self.close(error))? {
+            self.phase = Phase::Idle;
+        }
+        match self.phase {
+            Phase::Idle | Phase::InFlight => Ok(self.phase == Phase::Idle),
+            _ => Err(Fault::OutOfTurn),
+        }
+    }
+
+    fn inbox(&self) -> &[u8] {
+        if self.phase == Phase::Idle { &self.link.inbox[..self.turn.received] } else { &[] }
+    }
+
+    fn diagnose(&mut self) -> Result<(), Fault> {
+        if self.phase != Phase::InFlight {
+            return Ok(());
+        }
+        match self.find_fault().unwrap_or_else(|error| Some(error.into())) {
+            Some(fault) => Err(self.close(fault)),
+            None => Ok(()),
+        }
+    }
+
+    fn streams(&self, turn: Turn) -> bool {
+        turn.sent.max(turn.received) >= DIRECT
+    }
+
+    unsafe fn stream(&mut self, turn: Turn, cargo: &mut dyn Cargo) -> Result<Flow, Fault> {
+        if self.phase == Phase::Idle {
+            let (outbox, source) = (self.outbox(turn)?, cargo.source());
+            if source.is_none() {
+                cargo.pack(0, outbox);
+            }
+            // SAFETY: the same contract.
+            unsafe { self.post(source, cargo.target()) }.map_err(|error| self.close(error))?;
+            return Ok(Flow::Moved);
+        }
+        if self.phase != Phase::Unpacking && !self.poll()? {
+            return Ok(Flow::Waiting);
+        }
+        if !self.lent[1] && !cargo.is_ready() {
+            self.phase = Phase::Unpacking;
+            return Ok(Flow::Waiting);
+        }
+        self.phase = Phase::Idle;
+        if !self.lent[1] {
+            cargo.unpack(0, self.inbox());
+        }
+        Ok(Flow::Done)
+    }
+
+    fn recall(&mut self, cause: &dyn Display) {
+        let start = Instant::now();
+        while self.holds_lent_memory() && runtime::status().is_ok() {
+            // A send cannot be cancelled: only the peer, or the end of the job, releases it.
+            if start.elapsed() > RECALL {
+                runtime::abort(cause);
+            }
+            self.close(Fault::Closed);
+            std::thread::yield_now();
+        }
+    }
+}
+
+impl Drop for MessageChannel {
+    fn drop(&mut self) {
+        self.close(Fault::Closed);
+        // SAFETY: the field is not used again.
+        lock(&self.links).retire(unsafe { ManuallyDrop::take(&mut self.link) });
+    }
+}

@@ -1,0 +1,109 @@
+//! Chooses a route for each peer, and opens its channel.
+
+mod link;
+mod messages;
+mod shared;
+
+use std::ffi::c_int;
+use std::sync::{Arc, Mutex};
+
+use comm_core::transport::{Channel, Peer, Settings};
+use comm_core::wire::Wire;
+use comm_core::{Comm, Result, Route};
+use link::{Link, Links};
+use messages::MessageChannel;
+use shared::{Place, SharedMemory};
+
+use crate::request::RawComm;
+use crate::runtime::{Mpi, lock};
+
+const OPENING: &str = "opening a plan";
+
+/// What a transport's channels draw on.
+pub(crate) struct Routes {
+    comm: RawComm,
+    /// The ranks that share memory with this one, in ascending order.
+    node: Vec<usize>,
+    links: Arc<Mutex<Links>>,
+    shared: Mutex<SharedMemory>,
+}
+
+/// What one end tells the other: the tags that it receives under, and its shared buffer.
+type Offer = (Option<c_int>, Option<Place>);
+
+impl Routes {
+    pub(crate) fn new(
+        comm: RawComm,
+        node: Vec<usize>,
+        largest_tag: c_int,
+        settings: &Settings,
+    ) -> Self {
+        let shared = Mutex::new(SharedMemory::new(settings.shared_bytes.unwrap_or(usize::MAX)));
+        Self { comm, node, links: Arc::new(Mutex::new(Links::new(largest_tag))), shared }
+    }
+
+    pub(crate) fn node(&self) -> &[usize] {
+        &self.node
+    }
+
+    /// Reclaims the tags and buffers of channels that both ends have dropped.
+    pub(crate) fn sweep(&self, mpi: &Mpi) {
+        lock(&self.links).sweep(mpi);
+    }
+
+    /// The last sweep, before MPI is finalised.
+    pub(crate) fn release(&self, mpi: &Mpi) {
+        self.sweep(mpi);
+    }
+
+    pub(crate) fn open(
+        &self,
+        comm: &Comm,
+        peers: &[Peer],
+        route: Route,
+    ) -> Result<Vec<Box<dyn Channel>>> {
+        self.sweep(&Mpi::enter()?);
+        lock(&self.shared).reclaim();
+        let ranks: Vec<_> = peers.iter().map(|peer| peer.rank).collect();
+        let far: Vec<_> = ranks.iter().map(|&rank| comm.setup().transport_rank(rank)).collect();
+
+        // Tags are set aside for every peer, since shared memory can fail at either end.
+        let (mut tags, mut buffers, mut letters) = (Vec::new(), Vec::new(), Vec::new());
+        for (peer, &far) in peers.iter().zip(&far) {
+            let is_near = route != Route::Messages && self.node.binary_search(&far).is_ok();
+            let buffer = is_near.then(|| lock(&self.shared).allocate(peer.capacity)).flatten();
+            let tag = lock(&self.links).reserve(far);
+            let offer: Offer = (tag.as_ref().ok().copied(), buffer.as_ref().map(shared::place));
+            letters.push((peer.rank, offer.encode()));
+            tags.push(tag);
+            buffers.push(buffer);
+        }
+        let offers = comm.setup().deliver(OPENING, letters, &ranks)?;
+        let offers = offers.iter().map(|offer| Offer::decode(offer)).collect::<Result<Vec<_>>>()?;
+        let places: Vec<_> = offers.iter().map(|offer| offer.1.as_ref()).collect();
+        let joined = shared::join(&self.shared, comm, &ranks, buffers, &places)?;
+
+        let ends = peers.iter().zip(far).zip(tags).zip(&offers).zip(joined);
+        let channels =
+            ends.map(|((((peer, far), tag), offer), joined)| -> Result<Option<Box<dyn Channel>>> {
+                if let (None, &Ok(ours), Some(theirs)) = (&joined, &tag, offer.0) {
+                    let link = Link::new(self.comm, far, [ours, theirs]);
+                    return Ok(Some(Box::new(MessageChannel::new(
+                        link,
+                        peer.capacity,
+                        self.links.clone(),
+                    )?)));
+                }
+                if let Ok(unused) = tag {
+                    lock(&self.links).give_back(far, unused);
+                }
+                match joined {
+                    Some(channel) => Ok(Some(Box::new(channel))),
+                    // If it is the peer that has no tags, every rank will get its error.
+                    None => tag.map(|_| None),
+                }
+            });
+        // Every channel is made before any error is returned, so that each winds down properly.
+        channels.collect::<Vec<_>>().into_iter().filter_map(Result::transpose).collect()
+    }
+}

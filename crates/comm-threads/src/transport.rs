@@ -1,0 +1,183 @@
+//! Letters through mailboxes, and channels in the process's own memory.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use comm_core::transport::{Channel, Peer, Settings, Stall, Transport};
+use comm_core::wire::Wire;
+use comm_core::{Comm, Error, Result, Route};
+use comm_shm::{Buffer, Pool, SharedChannel};
+
+use crate::deadlock::Watch;
+
+const MAX_RANKS: usize = 1 << 14;
+
+/// After a failure, the other ranks may still finish the call that they are in.
+const GRACE: Duration = Duration::from_millis(200);
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// What all ranks share.
+pub(crate) struct Job {
+    mailboxes: Box<[Mailbox]>,
+    ranks_per_node: usize,
+    failure: Mutex<Option<Error>>,
+    ends_at: OnceLock<Instant>,
+    tickets: AtomicU64,
+    pub watch: Watch,
+}
+
+#[derive(Default)]
+#[repr(align(128))]
+struct Mailbox {
+    /// Spares a waiting rank the lock.
+    has_letters: AtomicBool,
+    letters: Mutex<VecDeque<(usize, Vec<u8>)>>,
+    /// Handles on peers' buffers, until the letter with their ticket is read.
+    parcels: Mutex<HashMap<u64, Buffer>>,
+}
+
+impl Job {
+    pub(crate) fn new(ranks: usize, settings: &Settings) -> Result<Self> {
+        if !(1..=MAX_RANKS).contains(&ranks) {
+            let reason = format!("cannot run {ranks} thread ranks; choose from 1 to {MAX_RANKS}");
+            return Err(Error::Launch { rank: None, reason });
+        }
+        Ok(Self {
+            mailboxes: (0..ranks).map(|_| Mailbox::default()).collect(),
+            ranks_per_node: settings.ranks_per_node.unwrap_or(ranks).max(1),
+            failure: Mutex::default(),
+            ends_at: OnceLock::new(),
+            tickets: AtomicU64::new(0),
+            watch: Watch::new(ranks, settings.timeout.is_none()),
+        })
+    }
+
+    /// Ends every wait. The first failure is the job's, unless it only echoes another: a failing
+    /// rank drops its plans before it gets here.
+    pub(crate) fn fail(&self, error: Error) {
+        let is_echo = |error: &Error| matches!(error, Error::PeerGone { .. });
+        let mut failure = lock(&self.failure);
+        if failure.as_ref().is_none_or(|first| is_echo(first) && !is_echo(&error)) {
+            *failure = Some(error);
+        }
+        self.ends_at.get_or_init(|| Instant::now() + GRACE);
+    }
+
+    /// The job's failure, if any. Handles that outlive the job get an error from here on.
+    pub(crate) fn end(&self) -> Result<()> {
+        self.ends_at.get_or_init(Instant::now);
+        lock(&self.failure).clone().map_or(Ok(()), Err)
+    }
+
+    fn status(&self) -> Result<()> {
+        if self.ends_at.get().is_none_or(|&end| Instant::now() < end) {
+            return Ok(());
+        }
+        let ended = || Error::Transport { rank: None, reason: "the job has ended".into() };
+        Err(lock(&self.failure).clone().unwrap_or_else(ended))
+    }
+
+    fn mailbox(&self, rank: usize) -> Result<&Mailbox> {
+        self.mailboxes
+            .get(rank)
+            .ok_or_else(|| Error::invalid(format_args!("there is no rank {rank}")))
+    }
+}
+
+pub(crate) struct ThreadRank {
+    job: Arc<Job>,
+    rank: usize,
+    pool: Mutex<Pool>,
+}
+
+impl ThreadRank {
+    pub(crate) fn new(job: Arc<Job>, rank: usize) -> Self {
+        Self { job, rank, pool: Mutex::new(Pool::private()) }
+    }
+
+    /// Allocates a buffer, and leaves the guest's handle with the peer under a ticket.
+    #[allow(unsafe_code)]
+    fn offer(&self, to: usize, capacity: usize) -> Result<(Buffer, u64)> {
+        let what = format!("messages to rank {to}");
+        let short =
+            || Error::OutOfMemory { rank: None, what: what.clone(), bytes: capacity as u64 };
+        let own = lock(&self.pool).allocate(capacity).map_err(|_| short())?;
+        let (segment, offset) = own.place();
+        // SAFETY: the place of a new buffer, and its only guest.
+        let guest = unsafe { Buffer::guest(segment.clone(), offset) }.ok_or_else(short)?;
+        let ticket = self.job.tickets.fetch_add(1, Ordering::Relaxed);
+        lock(&self.job.mailbox(to)?.parcels).insert(ticket, guest);
+        Ok((own, ticket))
+    }
+}
+
+impl Transport for ThreadRank {
+    fn rank(&self) -> usize {
+        self.rank
+    }
+
+    fn size(&self) -> usize {
+        self.job.mailboxes.len()
+    }
+
+    fn node_rank(&self) -> usize {
+        self.rank % self.job.ranks_per_node
+    }
+
+    fn status(&self) -> Result<()> {
+        self.job.watch.note_thread(self.rank);
+        self.job.status()
+    }
+
+    fn post(&self, to: usize, letter: Vec<u8>) -> Result<()> {
+        let mailbox = self.job.mailbox(to)?;
+        let mut letters = lock(&mailbox.letters);
+        letters.push_back((self.rank, letter));
+        mailbox.has_letters.store(true, Ordering::Relaxed);
+        Ok(())
+    }
+
+    fn collect(&self) -> Result<Option<(usize, Vec<u8>)>> {
+        self.status()?;
+        let mailbox = &self.job.mailboxes[self.rank];
+        if !mailbox.has_letters.load(Ordering::Relaxed) {
+            return Ok(None);
+        }
+        let mut letters = lock(&mailbox.letters);
+        mailbox.has_letters.store(letters.len() > 1, Ordering::Relaxed);
+        Ok(letters.pop_front())
+    }
+
+    #[allow(unsafe_code)]
+    fn open(&self, comm: &Comm, peers: &[Peer], _: Route) -> Result<Vec<Box<dyn Channel>>> {
+        lock(&self.pool).reclaim();
+        let offer = |peer: &Peer| self.offer(comm.setup().transport_rank(peer.rank), peer.capacity);
+        let offers: Vec<_> = peers.iter().map(offer).collect();
+        let ranks: Vec<_> = peers.iter().map(|peer| peer.rank).collect();
+        let tickets = offers.iter().map(|offer| offer.as_ref().ok().map(|offer| offer.1).encode());
+        let letters = ranks.iter().copied().zip(tickets).collect();
+        let answers = comm.setup().deliver("opening a plan", letters, &ranks)?;
+        let claim = |answer: &Vec<u8>| {
+            lock(&self.job.mailboxes[self.rank].parcels).remove(&Option::decode(answer).ok()??)
+        };
+        let parcels: Vec<_> = answers.iter().map(claim).collect();
+        let mut channels: Vec<Box<dyn Channel>> = Vec::new();
+        for (offer, parcel) in offers.into_iter().zip(parcels) {
+            // A peer that sent no buffer has an error of its own, which every rank will get.
+            if let ((own, _), Some(peers)) = (offer?, parcel) {
+                // SAFETY: the two ends have traded these buffers' tickets.
+                channels.push(Box::new(unsafe { SharedChannel::new(own, peers) }));
+            }
+        }
+        Ok(channels)
+    }
+
+    fn stalled(&self, stall: Option<&Stall<'_>>) -> Result<()> {
+        self.job.watch.report(self.rank, stall).inspect_err(|error| self.job.fail(error.clone()))
+    }
+}
