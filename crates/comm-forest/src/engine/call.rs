@@ -1,0 +1,72 @@
+//! The kinds of exchange, and which way each goes.
+
+use std::fmt;
+
+use comm_core::Result;
+use comm_core::transport::Kind;
+
+use crate::graph::{Graph, Side};
+
+/// A kind of exchange.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Call {
+    /// From roots to leaves.
+    Bcast,
+    /// From leaves to roots.
+    Reduce,
+    /// From leaves to slots.
+    Gather,
+    /// From slots to leaves.
+    Scatter,
+    /// From leaves to roots, and the roots' old values back.
+    FetchAndOp,
+}
+
+/// By [`Kind`]: the calls in their order, and then the reply.
+const NAMES: [&str; 6] =
+    ["bcast", "reduce", "gather", "scatter", "fetch_and_op", "end_fetch_and_op"];
+const REPLY: Kind = Kind::new(5);
+
+pub(super) fn name_of(kind: Kind) -> &'static str {
+    NAMES.get(usize::from(kind.number())).unwrap_or(&"an unknown call")
+}
+
+impl fmt::Display for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(NAMES[*self as usize])
+    }
+}
+
+/// One message to each neighbour, and one from each.
+#[derive(Clone, Copy)]
+pub(crate) struct Leg<'a> {
+    pub graph: &'a Graph,
+    /// Fixes `from` and `to`, for a given graph.
+    pub kind: Kind,
+    pub from: &'a Side,
+    pub to: &'a Side,
+}
+
+impl<'a> Leg<'a> {
+    #[inline]
+    pub(super) fn new(graph: &'a Graph, call: Call) -> Result<Self> {
+        let (from, to) = match call {
+            Call::Bcast => (&graph.roots, &graph.leaves),
+            Call::Reduce | Call::FetchAndOp => (&graph.leaves, &graph.roots),
+            Call::Gather => (&graph.leaves, graph.slots()?),
+            Call::Scatter => (graph.slots()?, &graph.leaves),
+        };
+        Ok(Self { graph, kind: Kind::new(call as u8), from, to })
+    }
+
+    #[inline]
+    pub(super) fn is(self, call: Call) -> bool {
+        self.kind.number() == call as u8
+    }
+
+    /// The way back of a `fetch_and_op`.
+    pub(super) fn reply(self) -> Self {
+        Self { kind: REPLY, from: self.to, to: self.from, ..self }
+    }
+}

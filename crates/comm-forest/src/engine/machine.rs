@@ -1,0 +1,129 @@
+//! The steps of an exchange, over any fields in any memory.
+
+use comm_core::backend::{Combine, View, ViewMut};
+use comm_core::{Error, Result};
+
+use super::{Call, Field, Leg, Target, Wires, host};
+
+/// All that an exchange changes.
+pub(super) struct Machine {
+    pub wires: Wires,
+    pub fields: Vec<Field>,
+}
+
+impl Machine {
+    #[inline]
+    fn check_count(&self, arrays: usize) -> Result<()> {
+        match self.fields.len() {
+            fields if fields == arrays => Ok(()),
+            fields => {
+                Err(Error::invalid(format_args!("{arrays} arrays were given for {fields} fields")))
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn check_sources(&self, leg: Leg<'_>, sources: &[View<'_>]) -> Result<()> {
+        self.check_count(sources.len())?;
+        let check = |(field, &source): (&Field, _)| {
+            field.check(leg.from.name, leg.from, source, Combine::Replace)
+        };
+        self.fields.iter().zip(sources).try_for_each(check)
+    }
+
+    #[inline]
+    pub(super) fn check_targets(&self, leg: Leg<'_>, targets: &[Target<'_>]) -> Result<()> {
+        if leg.is(Call::FetchAndOp) {
+            return Err(Error::invalid(
+                "a fetch_and_op is begun, and then ended by end_fetch_and_op",
+            ));
+        }
+        self.check_count(targets.len())?;
+        let check = |(field, target): (&Field, &Target<'_>)| {
+            field.check(leg.to.name, leg.to, target.data.as_view(), target.op)
+        };
+        self.fields.iter().zip(targets).try_for_each(check)
+    }
+
+    pub(super) fn check_fetch(
+        &self,
+        leg: Leg<'_>,
+        roots: &Target<'_>,
+        fetched: &ViewMut<'_>,
+    ) -> Result<()> {
+        self.check_count(1)?;
+        self.fields[0].check("roots", leg.to, roots.data.as_view(), roots.op)?;
+        self.fields[0].check("fetched", leg.from, fetched.as_view(), Combine::Replace)
+    }
+
+    #[inline]
+    pub(super) fn exchange(
+        &mut self,
+        leg: Leg<'_>,
+        sources: &[View<'_>],
+        targets: &mut [Target<'_>],
+    ) -> Result<()> {
+        if let ([View::Host(source)], [Target { data: ViewMut::Host(target), op }]) =
+            (sources, &mut *targets)
+        {
+            return host::exchange(&mut self.wires, leg, source, target, *op);
+        }
+        self.send(leg, sources)?;
+        for ((field, &source), target) in self.fields.iter_mut().zip(sources).zip(&mut *targets) {
+            field.move_local(leg, source, target)?;
+        }
+        self.receive(leg, targets)
+    }
+
+    #[inline]
+    pub(super) fn begin(&mut self, leg: Leg<'_>, sources: &[View<'_>]) -> Result<()> {
+        self.send(leg, sources)?;
+        self.fields
+            .iter_mut()
+            .zip(sources)
+            .try_for_each(|(field, &source)| field.hold_local(leg, source))
+    }
+
+    #[inline]
+    pub(super) fn end(&mut self, leg: Leg<'_>, targets: &mut [Target<'_>]) -> Result<()> {
+        for (field, target) in self.fields.iter_mut().zip(&mut *targets) {
+            field.release_local(leg, target)?;
+        }
+        self.receive(leg, targets)
+    }
+
+    pub(super) fn end_fetch(
+        &mut self,
+        leg: Leg<'_>,
+        mut roots: Target<'_>,
+        fetched: ViewMut<'_>,
+    ) -> Result<()> {
+        self.wires.await_all(leg)?;
+        let reply = leg.reply();
+        self.fields[0].fetch(reply, &mut roots, &mut self.wires)?;
+        self.wires.send_all(reply)?;
+        self.end(reply, &mut [Target { data: fetched, op: Combine::Replace }])
+    }
+
+    #[inline]
+    fn send(&mut self, leg: Leg<'_>, sources: &[View<'_>]) -> Result<()> {
+        if let [View::Host(source)] = sources {
+            return host::send(&mut self.wires, leg, source);
+        }
+        for (field, &source) in self.fields.iter_mut().zip(sources) {
+            field.pack_remote(leg, source, &mut self.wires)?;
+        }
+        self.wires.send_all(leg)
+    }
+
+    #[inline]
+    fn receive(&mut self, leg: Leg<'_>, targets: &mut [Target<'_>]) -> Result<()> {
+        if let [Target { data: ViewMut::Host(target), op }] = targets {
+            return host::receive(&mut self.wires, leg, target, *op);
+        }
+        self.wires.await_all(leg)?;
+        let unpack =
+            |(field, target): (&mut Field, _)| field.unpack_remote(leg, target, &self.wires);
+        self.fields.iter_mut().zip(targets).try_for_each(unpack)
+    }
+}

@@ -1,0 +1,181 @@
+//! The untyped machine under a [`Plan`](crate::Plan): one or more arrays, in one message a peer.
+
+mod call;
+mod field;
+mod host;
+mod machine;
+mod trace;
+mod wires;
+
+use comm_core::backend::{Combine, View, ViewMut};
+use comm_core::{Error, Result};
+
+pub use call::Call;
+use call::Leg;
+use field::Field;
+pub use field::FieldType;
+use machine::Machine;
+use trace::Trace;
+use wires::Wires;
+
+use crate::{Forest, PlanOptions};
+
+/// An array that an exchange combines into, and how.
+pub struct Target<'a> {
+    /// The array.
+    pub data: ViewMut<'a>,
+    /// An op on the field's type.
+    pub op: Combine<'a>,
+}
+
+/// The channels of a forest for a list of fields. Calls take an array for each field, in order.
+///
+/// Every call checks its arguments first, and an error from that changes nothing. Any later error
+/// closes the channels, so that the neighbours get errors too.
+pub struct Engine {
+    forest: Forest,
+    state: State,
+    machine: Machine,
+}
+
+enum State {
+    Idle,
+    InFlight(Call),
+    /// A call is running, or has panicked.
+    Busy,
+    Broken(Box<Error>),
+}
+
+impl Engine {
+    /// Opens the channels. Collective.
+    pub fn new(forest: &Forest, types: &[FieldType], options: &PlanOptions) -> Result<Self> {
+        let (fields, unit) = Field::lay_out(types);
+        let types: Vec<_> = types.iter().map(FieldType::to_string).collect();
+        let wires = Wires::open(forest, &types.join(" and "), unit, options)?;
+        Ok(Self { forest: forest.clone(), state: State::Idle, machine: Machine { wires, fields } })
+    }
+
+    /// The forest that it moves data over.
+    pub fn forest(&self) -> &Forest {
+        &self.forest
+    }
+
+    /// A whole exchange, other than a [`Call::FetchAndOp`]. Collective among neighbours.
+    #[inline]
+    pub fn exchange(
+        &mut self,
+        call: Call,
+        sources: &[View<'_>],
+        targets: &mut [Target<'_>],
+    ) -> Result<()> {
+        self.step(call, None, State::Idle, |machine, leg| {
+            machine.check_sources(leg, sources)?;
+            machine.check_targets(leg, targets)?;
+            Ok(machine.exchange(leg, sources, targets))
+        })
+    }
+
+    /// Copies the sources out, and sends them. It never waits for a peer.
+    #[inline]
+    pub fn begin(&mut self, call: Call, sources: &[View<'_>]) -> Result<()> {
+        self.step(call, None, State::InFlight(call), |machine, leg| {
+            machine.check_sources(leg, sources)?;
+            Ok(machine.begin(leg, sources))
+        })
+    }
+
+    /// Waits for the neighbours' values, and combines them into the targets.
+    #[inline]
+    pub fn end(&mut self, call: Call, targets: &mut [Target<'_>]) -> Result<()> {
+        self.step(call, Some(call), State::Idle, |machine, leg| {
+            machine.check_targets(leg, targets)?;
+            Ok(machine.end(leg, targets))
+        })
+    }
+
+    /// Ends a [`Call::FetchAndOp`]. It waits for the neighbours to end theirs.
+    pub fn end_fetch_and_op(&mut self, roots: Target<'_>, fetched: ViewMut<'_>) -> Result<()> {
+        self.step(Call::FetchAndOp, Some(Call::FetchAndOp), State::Idle, |machine, leg| {
+            machine.check_fetch(leg, &roots, &fetched)?;
+            Ok(machine.end_fetch(leg, roots, fetched))
+        })
+    }
+
+    /// Checks what a later `end` will be given, so that a mistake shows before anything is sent.
+    pub fn check_end(&self, call: Call, targets: &[Target<'_>]) -> Result<()> {
+        let checked =
+            Leg::new(&self.forest.0, call).and_then(|leg| self.machine.check_targets(leg, targets));
+        checked.map_err(|error| error.on_rank(self.forest.comm().rank()))
+    }
+
+    /// [`check_end`](Self::check_end), for a [`Call::FetchAndOp`].
+    pub fn check_end_fetch_and_op(&self, roots: &Target<'_>, fetched: &ViewMut<'_>) -> Result<()> {
+        let leg = Leg::new(&self.forest.0, Call::FetchAndOp);
+        let checked = leg.and_then(|leg| self.machine.check_fetch(leg, roots, fetched));
+        checked.map_err(|error| error.on_rank(self.forest.comm().rank()))
+    }
+
+    /// Runs `work` if `in_flight` is what is in flight. Its outer error is a refusal of the
+    /// arguments, and its inner one a failure on the way.
+    #[inline(always)]
+    fn step(
+        &mut self,
+        call: Call,
+        in_flight: Option<Call>,
+        next: State,
+        work: impl FnOnce(&mut Machine, Leg<'_>) -> Result<Result<()>>,
+    ) -> Result<()> {
+        match (&self.state, in_flight) {
+            (State::Idle, None) => {}
+            (State::InFlight(begun), Some(ended)) if *begun == ended => {}
+            _ => return Err(self.out_of_order(call, in_flight.is_some())),
+        }
+        let comm = self.forest.comm();
+        let here = |error: Error| error.on_rank(comm.rank());
+        comm.setup().transport().status().map_err(here)?;
+        let leg = Leg::new(&self.forest.0, call).map_err(here)?;
+        let trace = Trace::start(
+            &mut self.machine.wires,
+            leg,
+            in_flight.is_some(),
+            matches!(next, State::Idle),
+        );
+        let before = std::mem::replace(&mut self.state, State::Busy);
+        let outcome = work(&mut self.machine, leg);
+        trace.finish(&mut self.machine.wires);
+        match outcome {
+            Ok(Ok(())) => {
+                self.state = next;
+                Ok(())
+            }
+            Ok(Err(failure)) => {
+                let failure = here(failure);
+                self.machine.wires.close();
+                self.state = State::Broken(Box::new(failure.clone()));
+                Err(failure)
+            }
+            Err(refusal) => {
+                self.state = before;
+                Err(here(refusal))
+            }
+        }
+    }
+
+    #[cold]
+    fn out_of_order(&mut self, call: Call, is_end: bool) -> Error {
+        let plan = self.machine.wires.name();
+        let reason = match &self.state {
+            State::Idle => format!("end_{call} on {plan}, which has nothing in flight"),
+            State::InFlight(begun) => {
+                let end = if is_end { "end_" } else { "" };
+                format!("{end}{call} on {plan}, which has a {begun} in flight: call end_{begun}")
+            }
+            State::Busy => format!("{plan} was interrupted by a panic: make a new one"),
+            State::Broken(cause) => format!("{plan} has failed, so make a new one ({cause})"),
+        };
+        if matches!(self.state, State::Busy) {
+            self.machine.wires.close();
+        }
+        Error::OutOfOrder { rank: Some(self.forest.comm().rank()), reason }
+    }
+}

@@ -1,0 +1,186 @@
+//! A plan's channels, and the waiting on them.
+
+use std::fmt;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use comm_core::transport::{Channel, Fault, Flow, Peer, Turn, Waiter};
+use comm_core::{Error, Result};
+
+use super::Leg;
+use super::call::name_of;
+use crate::{Forest, PlanOptions};
+
+/// A channel to each of the forest's neighbours, in their order.
+pub(crate) struct Wires {
+    pub(super) channels: Vec<Box<dyn Channel>>,
+    /// The bytes of an edge in a message: a block of each field.
+    pub(super) unit: usize,
+    name: String,
+    /// The neighbours that an exchange still waits for. Kept for its memory.
+    pending: Vec<usize>,
+    /// The time that this call has waited, if a trace asks for it.
+    pub(super) waited: Option<Duration>,
+}
+
+/// Names a call in a report.
+struct Label<'a>(&'static str, &'a str);
+
+impl fmt::Display for Label<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} on {}", self.0, self.1)
+    }
+}
+
+#[cold]
+pub(super) fn explain(fault: Fault, name: &str, leg: Leg<'_>, neighbour: usize) -> Error {
+    let (rank, peer) = (leg.graph.comm.rank(), leg.graph.neighbours[neighbour]);
+    fault.into_error(rank, peer, leg.kind, |kind| Label(name_of(kind), name).to_string())
+}
+
+#[inline]
+pub(super) fn turn(leg: Leg<'_>, neighbour: usize, unit: usize) -> Turn {
+    let (sent, received) = (leg.from.remote[neighbour].len(), leg.to.remote[neighbour].len());
+    Turn::new(leg.kind, sent * unit, received * unit, unit)
+}
+
+impl Wires {
+    /// `types` describes the fields. Collective.
+    pub(super) fn open(
+        forest: &Forest,
+        types: &str,
+        unit: Result<usize>,
+        options: &PlanOptions,
+    ) -> Result<Self> {
+        let (graph, setup) = (&*forest.0, forest.comm().setup());
+        let name = match &options.name {
+            Some(name) => format!("plan {name:?}"),
+            None => format!("plan {} ({types})", setup.calls()),
+        };
+        let peers = graph.neighbours.len();
+        let _span =
+            tracing::info_span!("plan", rank = graph.comm.rank(), plan = name, peers).entered();
+        let capacities = unit.clone().and_then(|unit| {
+            let blocks = [graph.roots.len, graph.roots.edges(), graph.leaves.len]
+                .into_iter()
+                .max()
+                .unwrap_or(0);
+            if blocks.checked_mul(unit).is_none_or(|bytes| bytes > isize::MAX as usize) {
+                let (value, limit) =
+                    ((blocks as u64).saturating_mul(unit as u64), isize::MAX as u64);
+                return Err(Error::TooLarge {
+                    rank: None,
+                    what: format!("an array of {types}, in bytes,"),
+                    value,
+                    limit,
+                });
+            }
+            let edges = |i: usize| graph.roots.remote[i].len().max(graph.leaves.remote[i].len());
+            Ok((0..peers).map(|i| Peer::new(graph.neighbours[i], edges(i) * unit)).collect())
+        });
+        let signature = format!("plan of {types} over forest {}", graph.number);
+        let channels =
+            setup.open(&signature, capacities, options.route.unwrap_or(setup.settings().route))?;
+        Ok(Self { channels, unit: unit?, name, pending: Vec::with_capacity(peers), waited: None })
+    }
+
+    pub(super) fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Tells the neighbours that this end will take no more turns.
+    pub(super) fn close(&mut self) {
+        self.channels.clear();
+    }
+
+    /// A field's part of the message to a neighbour. `bytes` is its place within one edge's blocks.
+    pub(crate) fn outbox(
+        &mut self,
+        leg: Leg<'_>,
+        neighbour: usize,
+        bytes: &Range<usize>,
+    ) -> Result<&mut [u8]> {
+        let edges = leg.from.remote[neighbour].len();
+        match self.channels[neighbour].outbox(turn(leg, neighbour, self.unit)) {
+            Ok(outbox) => Ok(&mut outbox[edges * bytes.start..edges * bytes.end]),
+            Err(fault) => Err(explain(fault, &self.name, leg, neighbour)),
+        }
+    }
+
+    /// A field's part of the message from a neighbour, until the next outbox to it is asked for.
+    pub(crate) fn inbox(&self, neighbour: usize, bytes: &Range<usize>) -> &[u8] {
+        let inbox = self.channels[neighbour].inbox();
+        let edges = inbox.len() / self.unit;
+        &inbox[edges * bytes.start..edges * bytes.end]
+    }
+
+    /// Sends every outbox, filled or empty.
+    pub(super) fn send_all(&mut self, leg: Leg<'_>) -> Result<()> {
+        self.start_each(leg, |channel, turn, _| {
+            channel.outbox(turn)?;
+            channel.send()
+        })
+    }
+
+    pub(super) fn await_all(&mut self, leg: Leg<'_>) -> Result<()> {
+        self.finish_each(leg, |channel, _, _| {
+            Ok(if channel.poll()? { Flow::Done } else { Flow::Waiting })
+        })
+    }
+
+    /// Calls `start` once with each channel, its turn and its neighbour's number.
+    #[inline(always)]
+    pub(super) fn start_each(
+        &mut self,
+        leg: Leg<'_>,
+        mut start: impl FnMut(&mut dyn Channel, Turn, usize) -> Result<(), Fault>,
+    ) -> Result<()> {
+        for (neighbour, channel) in self.channels.iter_mut().enumerate() {
+            if let Err(fault) = start(&mut **channel, turn(leg, neighbour, self.unit), neighbour) {
+                return Err(explain(fault, &self.name, leg, neighbour));
+            }
+        }
+        Ok(())
+    }
+
+    /// Calls `advance` on each channel until it is done, with the neighbour's number and whether
+    /// the combining order lets its values be taken in now.
+    #[inline(always)]
+    pub(super) fn finish_each(
+        &mut self,
+        leg: Leg<'_>,
+        mut advance: impl FnMut(&mut dyn Channel, usize, bool) -> Result<Flow, Fault>,
+    ) -> Result<()> {
+        let label = Label(name_of(leg.kind), &self.name);
+        let mut waiter = Waiter::new(&leg.graph.comm, &label);
+        self.pending.clear();
+        self.pending.extend(0..self.channels.len());
+        while !self.pending.is_empty() {
+            let (mut kept, mut is_ready, mut moved) = (0, true, false);
+            for at in 0..self.pending.len() {
+                let neighbour = self.pending[at];
+                let channel = &mut *self.channels[neighbour];
+                let flow = advance(channel, neighbour, is_ready).and_then(|flow| match flow {
+                    Flow::Waiting if waiter.is_long() => channel.diagnose().map(|()| flow),
+                    flow => Ok(flow),
+                });
+                let flow = flow.map_err(|fault| explain(fault, &self.name, leg, neighbour))?;
+                moved |= flow != Flow::Waiting;
+                if flow != Flow::Done {
+                    is_ready &= !leg.to.is_contested || leg.to.remote[neighbour].is_empty();
+                    self.pending[kept] = neighbour;
+                    kept += 1;
+                }
+            }
+            self.pending.truncate(kept);
+            if moved {
+                waiter.reset();
+            } else {
+                let start = self.waited.map(|before| (before, Instant::now()));
+                waiter.pause(leg.graph.neighbours[self.pending[0]])?;
+                self.waited = start.map(|(before, start)| before + start.elapsed());
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,94 @@
+//! A rank's owned indices, and its ghosts.
+
+use comm_core::{Comm, Error, Result};
+use comm_forest::Forest;
+
+use crate::Layout;
+
+/// A [`Layout`] plus ghosts: copies of indices that other ranks own.
+///
+/// It describes one array, `[owned | ghosts]`. A *local* index is a place in that array. The roots
+/// of its [`forest`](Self::forest) are the owned part and the leaves are the ghost part, so
+/// exchanges take the two halves of `array.split_at_mut(map.owned_len())`.
+#[derive(Clone, Debug)]
+pub struct IndexMap {
+    layout: Layout,
+    ghosts: Vec<u64>,
+    /// The ghosts' positions, by ascending global index.
+    order: Vec<u32>,
+    forest: Forest,
+}
+
+impl IndexMap {
+    /// The map in which this rank owns `owned` indices, and has `ghosts`, in the given order.
+    /// Collective.
+    ///
+    /// # Errors
+    /// On every rank: a ghost that is out of range, listed twice, or owned by its own rank.
+    /// [`Layout::forest`] allows the last two.
+    pub fn new(comm: &Comm, owned: usize, ghosts: &[u64]) -> Result<Self> {
+        Self::with_layout(&Layout::new(comm, owned)?, ghosts)
+    }
+
+    /// [`new`](Self::new), on a layout that exists. Collective.
+    pub fn with_layout(layout: &Layout, ghosts: &[u64]) -> Result<Self> {
+        let mut order: Vec<u32> = (0..=u32::MAX).take(ghosts.len()).collect();
+        order.sort_unstable_by_key(|&position| ghosts[position as usize]);
+        let ghost = |position: u32| ghosts[position as usize];
+        let leaves = if let Some(own) = ghosts.iter().find(|ghost| layout.owned().contains(ghost)) {
+            Err(Error::invalid(format_args!("ghost {own} is one of this rank's own indices")))
+        } else if let Some(&[twice, _]) =
+            order.array_windows().find(|&&[a, b]| ghost(a) == ghost(b))
+        {
+            Err(Error::invalid(format_args!("ghost {} is listed twice", ghost(twice))))
+        } else {
+            Ok(ghosts.iter().copied().enumerate())
+        };
+        let forest = layout.forest_of("IndexMap::new", leaves)?;
+        Ok(Self { layout: layout.clone(), ghosts: ghosts.to_vec(), order, forest })
+    }
+
+    /// Who owns what.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// The forest over which `bcast` updates the ghosts, and `reduce` adds them to their owners.
+    pub fn forest(&self) -> &Forest {
+        &self.forest
+    }
+
+    /// The length of the owned part.
+    pub fn owned_len(&self) -> usize {
+        self.layout.owned_len()
+    }
+
+    /// The length of the whole array.
+    pub fn local_len(&self) -> usize {
+        self.owned_len() + self.ghosts.len()
+    }
+
+    /// The global indices of the ghosts.
+    pub fn ghosts(&self) -> &[u64] {
+        &self.ghosts
+    }
+
+    /// The place of a global index in the array; `None` if it is neither owned nor a ghost.
+    pub fn local(&self, global: u64) -> Option<usize> {
+        let owned = self.layout.owned();
+        if owned.contains(&global) {
+            return Some((global - owned.start) as usize);
+        }
+        let found =
+            self.order.binary_search_by_key(&global, |&position| self.ghosts[position as usize]);
+        Some(self.owned_len() + self.order[found.ok()?] as usize)
+    }
+
+    /// The global index at a place in the array; `None` past its end.
+    pub fn global(&self, local: usize) -> Option<u64> {
+        match local.checked_sub(self.owned_len()) {
+            None => Some(self.layout.owned().start + local as u64),
+            Some(ghost) => self.ghosts.get(ghost).copied(),
+        }
+    }
+}

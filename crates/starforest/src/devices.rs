@@ -1,0 +1,3 @@
+//! Devices.
+
+pub use comm_core::Device;

@@ -1,0 +1,54 @@
+//! Moves data between the ranks of a parallel simulation.
+//!
+//! A **root** is a value that a rank owns. A **leaf** is a slot, on any rank, that points at one
+//! root. All of them together are a [`Forest`], and a [`Plan`] moves values over it.
+//!
+//! ```
+//! use starforest::prelude::*;
+//!
+//! starforest::launch(3, |comm| {
+//!     // Each rank owns one root, and has one leaf, which points at the next rank's.
+//!     let next = (comm.rank() + 1) % comm.size();
+//!     let forest = Forest::new(comm, 1, [Edge::new(0, next, 0)])?;
+//!     let mut plan = forest.plan::<usize>(1)?;
+//!
+//!     let (roots, mut leaves) = ([10 * comm.rank()], [0]);
+//!     plan.bcast(&roots, &mut leaves, Replace)?;
+//!     assert_eq!(leaves, [10 * next]);
+//!     Ok(())
+//! })?;
+//! # Ok::<(), starforest::Error>(())
+//! ```
+
+mod devices;
+mod launch;
+
+pub use comm_core::{
+    BitAnd, BitOr, BitXor, BoxError, Comm, Complex, Data, DataMut, Element, Error, Gather, Integer,
+    Loc, LocPair, Located, LogicalAnd, LogicalOr, LogicalXor, Max, MaxLoc, Min, MinLoc, Number, Op,
+    Ordered, Prod, Reduce, Replace, Result, Route, Scatter, Sum,
+};
+pub use comm_forest::{Edge, Forest, Plan, PlanOptions};
+pub use comm_patterns::*;
+pub use devices::*;
+pub use launch::{launch, launch_threads};
+pub use {bytemuck, ndarray};
+
+/// Working beside other users of MPI.
+#[cfg(feature = "mpi")]
+pub mod mpi {
+    /// The version of the `mpi` crate that these functions name.
+    pub use comm_mpi::mpi as rsmpi;
+    pub use comm_mpi::{adopt, adopt_raw, lend};
+}
+
+/// What most programs name: `use starforest::prelude::*;`.
+pub mod prelude {
+    pub use comm_patterns::*;
+
+    pub use crate::{
+        BitAnd, BitOr, BitXor, Comm, Complex, Data, DataMut, Device, Edge, Forest, Gather, Loc,
+        LogicalAnd, LogicalOr, LogicalXor, Max, MaxLoc, Min, MinLoc, Plan, PlanOptions, Prod,
+        Reduce, Replace, Route, Scatter, Sum,
+    };
+}
