@@ -1,3 +1,74 @@
-//! starforest beside its peers.
+//! starforest beside its peers, on two MPI ranks.
+//!
+//! `cargo xtask bench` builds the peers, starts this under `mpirun` as
+//! `bench PEERS_DIR FILTER [SUITE]...`, and makes a table of the lines that it prints.
+//!
+//! To add a suite, put its C in `peers/`, its Rust in `src/suites/`, and list it in `suites::ALL`.
 
-fn main() {}
+mod pattern;
+mod peer;
+mod race;
+mod suites;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use starforest::{BoxError, Comm};
+
+use crate::peer::Peer;
+use crate::race::Race;
+
+type Result<T = ()> = std::result::Result<T, BoxError>;
+
+/// What a suite runs in.
+struct Bench<'a> {
+    comm: &'a Comm,
+    suite: &'a str,
+    filter: &'a str,
+    peers: &'a Path,
+}
+
+impl Bench<'_> {
+    /// Whether the row was asked for. Ask before preparing it.
+    fn wants(&self, name: &str, op: &str) -> bool {
+        self.filter.split(',').any(|part| format!("{name} {op}").contains(part))
+    }
+
+    /// Loads what was built from `peers/{name}.c`.
+    fn peer(&self, name: &str) -> Result<Peer> {
+        Peer::load(self.peers, name)
+    }
+
+    /// Starts a row, whose contestants all work on `state`.
+    fn race<'a, S>(&'a self, name: &'a str, op: &'a str, state: &'a mut S) -> Race<'a, S> {
+        Race::new(self, name, op, state)
+    }
+}
+
+fn run() -> Result {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    let [peers, filter, names @ ..] = &args[..] else {
+        return Err("start the benchmarks with `cargo xtask bench`".into());
+    };
+    let (peers, suites) = (PathBuf::from(peers), suites::named(names)?);
+    // One thread rank is what runs without a launcher, and the peers would find no MPI there.
+    starforest::launch(1, |comm| {
+        if comm.size() != 2 {
+            return Err("the benchmarks need two MPI ranks; use `cargo xtask bench`".into());
+        }
+        suites
+            .iter()
+            .try_for_each(|(suite, run)| run(&Bench { comm, suite, filter, peers: &peers }))
+    })?;
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    run().map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

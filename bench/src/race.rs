@@ -1,0 +1,170 @@
+//! Times contestants against each other, and checks their results.
+//!
+//! A shared machine changes speed for seconds at a time, so contestants take short turns in
+//! rotation, and each one's figure is the median of its turns.
+
+use std::hint::black_box;
+use std::mem::needs_drop;
+use std::time::Instant;
+
+use starforest::{Comm, Max};
+
+use crate::{Bench, Result};
+
+const ROUNDS: usize = 21;
+const TURN_SECONDS: f64 = 1.5e-3;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Ours,
+    Peer(&'static str),
+    Floor,
+}
+
+/// Takes a number of steps, and returns the seconds that they took on this rank.
+type Steps<'a, S> = Box<dyn FnMut(&mut S, usize) -> Result<f64> + 'a>;
+
+/// One row of a suite. Every rank enters the same contestants, in the same order.
+///
+/// A contestant is one step on the shared state. What a step returns is dropped off the clock.
+#[must_use]
+pub struct Race<'a, S> {
+    bench: &'a Bench<'a>,
+    name: &'a str,
+    op: &'a str,
+    state: &'a mut S,
+    contestants: Vec<(Role, Steps<'a, S>)>,
+}
+
+impl<'a, S> Race<'a, S> {
+    pub fn new(bench: &'a Bench<'a>, name: &'a str, op: &'a str, state: &'a mut S) -> Self {
+        Self { bench, name, op, state, contestants: Vec::new() }
+    }
+
+    /// Enters starforest.
+    pub fn ours<R>(self, step: impl FnMut(&mut S) -> starforest::Result<R> + 'a) -> Self {
+        self.enter(Role::Ours, step)
+    }
+
+    /// Enters a peer, which gets a row of its own.
+    pub fn peer<R>(self, name: &'static str, mut step: impl FnMut(&mut S) -> R + 'a) -> Self {
+        self.enter(Role::Peer(name), move |state| Ok(step(state)))
+    }
+
+    /// Enters work that no contestant can avoid; the slowest such is the row's floor. Its result
+    /// is not checked.
+    pub fn floor(self, mut step: impl FnMut(&mut S) + 'a) -> Self {
+        self.enter(Role::Floor, move |state| {
+            step(state);
+            Ok(())
+        })
+    }
+
+    fn enter<R>(
+        mut self,
+        role: Role,
+        mut step: impl FnMut(&mut S) -> starforest::Result<R> + 'a,
+    ) -> Self {
+        let comm = self.bench.comm;
+        let steps = move |state: &mut S, count: usize| {
+            // Steps that leave something to drop are timed one by one.
+            let (batches, batch) = if needs_drop::<R>() { (count, 1) } else { (1, count) };
+            let mut seconds = 0.0;
+            for _ in 0..batches {
+                comm.barrier()?;
+                let start = Instant::now();
+                let mut _left = None;
+                for _ in 0..batch {
+                    _left = Some(black_box(step(black_box(state))?));
+                }
+                seconds += start.elapsed().as_secs_f64();
+            }
+            Ok(seconds)
+        };
+        self.contestants.push((role, Box::new(steps)));
+        self
+    }
+
+    /// Runs the race, and prints its rows. Collective.
+    ///
+    /// After `reset` and one step of any contestant, `is_right` must hold. That is checked after
+    /// the timing as well as before it, since a plan may change its method once it is reused.
+    pub fn run(
+        mut self,
+        mut reset: impl FnMut(&mut S),
+        mut is_right: impl FnMut(&S) -> bool,
+    ) -> Result {
+        self.check(&mut reset, &mut is_right)?;
+        let medians = self.time()?;
+        self.check(&mut reset, &mut is_right)?;
+        if self.bench.comm.rank() == 0 {
+            self.print(&medians);
+        }
+        Ok(())
+    }
+
+    fn check(
+        &mut self,
+        reset: &mut impl FnMut(&mut S),
+        right: &mut impl FnMut(&S) -> bool,
+    ) -> Result {
+        for (role, steps) in &mut self.contestants {
+            let who = match role {
+                Role::Ours => "starforest",
+                Role::Peer(name) => name,
+                Role::Floor => continue,
+            };
+            reset(self.state);
+            steps(self.state, 1)?;
+            if !right(self.state) {
+                return Err(format!("{} {}: {who} gave a wrong result", self.name, self.op).into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Each contestant's median time for a step, in microseconds.
+    fn time(&mut self) -> Result<Vec<f64>> {
+        let (comm, state, entries) = (self.bench.comm, &mut *self.state, self.contestants.len());
+        let counts = self.contestants.iter_mut().map(|(_, steps)| steps_a_turn(comm, steps, state));
+        let counts = counts.collect::<Result<Vec<_>>>()?;
+        let mut turns = vec![[0.0; ROUNDS]; entries];
+        let rotation = |round| (0..entries).map(move |place| (round, (place + round) % entries));
+        for (round, who) in (0..ROUNDS).flat_map(rotation) {
+            let (steps, count) = (&mut self.contestants[who].1, counts[who]);
+            // Wins the caches back from the previous contestant.
+            steps(state, count.div_ceil(8))?;
+            turns[who][round] = steps(state, count)? / count as f64 * 1e6;
+        }
+        comm.allreduce_slice(turns.as_flattened_mut(), Max)?;
+        let median =
+            |mut turns: [f64; ROUNDS]| *turns.select_nth_unstable_by(ROUNDS / 2, f64::total_cmp).1;
+        Ok(turns.into_iter().map(median).collect())
+    }
+
+    fn print(&self, medians: &[f64]) {
+        let results = || self.contestants.iter().map(|(role, _)| *role).zip(medians);
+        let slowest =
+            |role| results().filter(|r| r.0 == role).map(|r| *r.1).fold(f64::NAN, f64::max);
+        let (ours, floor) = (slowest(Role::Ours), slowest(Role::Floor));
+        let (suite, name, op) = (self.bench.suite, self.name, self.op);
+        for (role, theirs) in results() {
+            if let Role::Peer(peer) = role {
+                println!("row\t{suite}\t{name}\t{op}\t{peer}\t{ours}\t{theirs}\t{floor}");
+            }
+        }
+    }
+}
+
+/// How many steps fill a turn; the same on every rank.
+fn steps_a_turn<S>(comm: &Comm, steps: &mut Steps<'_, S>, state: &mut S) -> Result<usize> {
+    let mut count = 1;
+    loop {
+        // The faster of two tries, so that one interruption does not cut every turn short.
+        let seconds = comm.allreduce(steps(state, count)?.min(steps(state, count)?), Max)?;
+        if seconds >= TURN_SECONDS / 4.0 {
+            return Ok((count as f64 * TURN_SECONDS / seconds).ceil() as usize);
+        }
+        count *= 4;
+    }
+}

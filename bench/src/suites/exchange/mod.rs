@@ -1,0 +1,106 @@
+//! Steady exchanges, against PetscSF and hand-written MPI.
+
+pub mod peers;
+pub mod traffic;
+
+use starforest::prelude::*;
+
+use self::peers::{CacheLine, Exchanger, Prepared};
+use self::traffic::{Arrays, Traffic, Way};
+use crate::pattern::STANDARD;
+use crate::{Bench, Result};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Blocking,
+    Split,
+}
+
+/// The suite `exchange`.
+pub fn blocking(bench: &Bench) -> Result {
+    symmetric(bench, Form::Blocking)
+}
+
+/// The suite `exchange-split`: the same rows, by `begin` and `end`.
+pub fn split(bench: &Bench) -> Result {
+    symmetric(bench, Form::Split)
+}
+
+fn symmetric(bench: &Bench, form: Form) -> Result {
+    STANDARD.iter().try_for_each(|(name, pattern)| {
+        rows(bench, name, form, || Traffic::symmetric(bench.comm.rank(), pattern()))
+    })
+}
+
+/// The suite `exchange-uneven`: only rank 0 has leaves; or rank 1 has a sixteenth as many; or both
+/// rewrite what they send before each step, which is timed with it.
+pub fn uneven(bench: &Bench) -> Result {
+    let rank = bench.comm.rank();
+    let chosen = ["contig-128", "contig-4k", "contig-64k", "ghost-5k", "face-128-slow"];
+    for (name, pattern) in STANDARD.iter().filter(|(name, _)| chosen.contains(name)) {
+        let with_share = |sixteenths: usize| {
+            let edges = pattern().leaf_of.len() * sixteenths / 16;
+            Traffic::new(rank, [pattern(), pattern().cut_to(edges)])
+        };
+        let changing = || Traffic { changing: true, ..with_share(16) };
+        rows(bench, &format!("{name}-one-way"), Form::Blocking, || with_share(0))?;
+        rows(bench, &format!("{name}-uneven"), Form::Blocking, || with_share(1))?;
+        rows(bench, &format!("{name}-changing"), Form::Blocking, changing)?;
+    }
+    Ok(())
+}
+
+/// Races a bcast and a reduce over one forest.
+fn rows(bench: &Bench, name: &str, form: Form, traffic: impl FnOnce() -> Traffic) -> Result {
+    let ways: Vec<_> = Way::BOTH.into_iter().filter(|way| bench.wants(name, way.name())).collect();
+    if ways.is_empty() {
+        return Ok(());
+    }
+    let traffic = traffic();
+    let forest = Forest::new(bench.comm, traffic.ours.roots, traffic.ours.edges(traffic.other))?;
+    let mut plan = forest.plan::<f64>(traffic.ours.block)?;
+    let petsc = Prepared::petsc(bench, &traffic)?;
+    let mpi = Prepared::mpi(bench, &traffic)?;
+    let packing = Prepared::packing(bench, &traffic)?;
+    let (petsc, mpi, packing) = (petsc.set_up(), mpi.set_up(), packing.set_up());
+    let line = CacheLine::new(bench)?;
+
+    for way in ways {
+        let (before, after) = traffic.before_and_after(way);
+        let (mut arrays, prelude) = (before.clone(), &traffic.prelude(way));
+        let step_of = |peer| {
+            move |arrays: &mut Arrays| {
+                prelude(arrays);
+                Exchanger::step(peer, way, arrays);
+            }
+        };
+        let mut race = bench.race(name, way.name(), &mut arrays).ours(|arrays| {
+            prelude(arrays);
+            step(&mut plan, way, form, arrays)
+        });
+        race = race.peer("petsc", step_of(&petsc));
+        if form == Form::Blocking {
+            race = race.peer("mpi", step_of(&mpi));
+        }
+        race = race.floor(step_of(&packing)).floor(|_| line.trip());
+        race.run(|arrays| arrays.copy_from(&before), |arrays| *arrays == after)?;
+    }
+    Ok(())
+}
+
+#[inline]
+fn step(plan: &mut Plan<f64>, way: Way, form: Form, arrays: &mut Arrays) -> starforest::Result<()> {
+    let Arrays { roots, leaves } = arrays;
+    match (way, form) {
+        (Way::Bcast, Form::Blocking) => plan.bcast(roots, leaves, Replace),
+        (Way::Reduce, Form::Blocking) => plan.reduce(leaves, roots, Sum),
+        (Way::Bcast, Form::Split) => {
+            plan.begin_bcast(roots)?;
+            plan.end_bcast(leaves, Replace)
+        }
+        (Way::Reduce, Form::Split) => {
+            plan.begin_reduce(leaves)?;
+            plan.end_reduce(roots, Sum)
+        }
+    }
+}

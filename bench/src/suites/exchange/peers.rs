@@ -1,0 +1,131 @@
+//! Safe handles on `peers/petsc_sf.c`, `peers/mpi_exchange.c` and `peers/cache_line.c`.
+
+#![allow(unsafe_code)]
+
+use std::ffi::{c_int, c_void};
+use std::marker::PhantomData;
+
+use super::traffic::{Arrays, Traffic, Way};
+use crate::peer::Peer;
+use crate::{Bench, Result};
+
+type Handle = *mut c_void;
+type Step = unsafe extern "C" fn(Handle, roots: *mut f64, leaves: *mut f64);
+type Free = unsafe extern "C" fn(Handle);
+
+/// `Graph` of `peers/graph.h`.
+#[repr(C)]
+struct Graph {
+    other: c_int,
+    block: c_int,
+    roots: c_int,
+    edges: c_int,
+    their_edges: c_int,
+    leaf_of: *const u32,
+    root_of: *const u32,
+    their_root_of: *const u32,
+}
+
+/// A C object, and the function that frees it.
+struct Owned(Handle, Free);
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        // SAFETY: the handle came from the file that `Free` did, and is not used again.
+        unsafe { self.1(self.0) }
+    }
+}
+
+/// A peer that has been handed a graph in the form that it likes, but has not been set up.
+pub struct Prepared<'a> {
+    input: Owned,
+    create: unsafe extern "C" fn(Handle) -> Handle,
+    destroy: Free,
+    bcast: Step,
+    reduce: Step,
+    traffic: &'a Traffic,
+}
+
+impl<'a> Prepared<'a> {
+    pub fn petsc(bench: &Bench, traffic: &'a Traffic) -> Result<Self> {
+        Self::new(bench.peer("petsc_sf")?, "", traffic)
+    }
+
+    pub fn mpi(bench: &Bench, traffic: &'a Traffic) -> Result<Self> {
+        Self::new(bench.peer("mpi_exchange")?, "", traffic)
+    }
+
+    /// The packing and unpacking of the hand-written exchange, without its messages.
+    pub fn packing(bench: &Bench, traffic: &'a Traffic) -> Result<Self> {
+        Self::new(bench.peer("mpi_exchange")?, "_alone", traffic)
+    }
+
+    fn new(peer: Peer, variant: &str, traffic: &'a Traffic) -> Result<Self> {
+        let Traffic { other, ours, theirs, .. } = traffic;
+        let graph = Graph {
+            other: *other as c_int,
+            block: ours.block.try_into()?,
+            roots: ours.roots.try_into()?,
+            edges: ours.leaf_of.len().try_into()?,
+            their_edges: theirs.root_of.len().try_into()?,
+            leaf_of: ours.leaf_of.as_ptr(),
+            root_of: ours.root_of.as_ptr(),
+            their_root_of: theirs.root_of.as_ptr(),
+        };
+        // SAFETY: these are the signatures of `graph.h`, and `traffic` outlives the peer's objects.
+        unsafe {
+            let prepare: unsafe extern "C" fn(&Graph) -> Handle = peer.function("peer_prepare")?;
+            Ok(Self {
+                input: Owned(prepare(&graph), peer.function("peer_release")?),
+                create: peer.function("peer_create")?,
+                destroy: peer.function("peer_destroy")?,
+                bcast: peer.function(&format!("peer_bcast{variant}"))?,
+                reduce: peer.function(&format!("peer_reduce{variant}"))?,
+                traffic,
+            })
+        }
+    }
+
+    /// Collective, and so is dropping the result.
+    pub fn set_up(&self) -> Exchanger<'_> {
+        // SAFETY: the input is alive, and stays so for as long as the result borrows it.
+        Exchanger(Owned(unsafe { (self.create)(self.input.0) }, self.destroy), self)
+    }
+}
+
+/// A peer that is ready to exchange.
+pub struct Exchanger<'a>(Owned, &'a Prepared<'a>);
+
+impl Exchanger<'_> {
+    #[inline]
+    pub fn step(&self, way: Way, Arrays { roots, leaves }: &mut Arrays) {
+        let ours = &self.1.traffic.ours;
+        assert!(roots.len() == ours.roots * ours.block && leaves.len() == ours.leaves * ours.block);
+        let step = if way == Way::Bcast { self.1.bcast } else { self.1.reduce };
+        // SAFETY: the arrays have the lengths that the graph's indices were made for.
+        unsafe { step(self.0.0, roots.as_mut_ptr(), leaves.as_mut_ptr()) }
+    }
+}
+
+/// A cache line that the two ranks hand back and forth.
+pub struct CacheLine<'a>(Owned, unsafe extern "C" fn(Handle), PhantomData<&'a Bench<'a>>);
+
+impl<'a> CacheLine<'a> {
+    /// Collective, and so is dropping the result.
+    pub fn new(bench: &'a Bench) -> Result<Self> {
+        let peer = bench.peer("cache_line")?;
+        // SAFETY: these are the signatures in `cache_line.c`.
+        unsafe {
+            let create: unsafe extern "C" fn() -> Handle = peer.function("line_create")?;
+            let line = Owned(create(), peer.function("line_destroy")?);
+            Ok(Self(line, peer.function("line_trip")?, PhantomData))
+        }
+    }
+
+    /// One trip, one way. Collective.
+    #[inline]
+    pub fn trip(&self) {
+        // SAFETY: the handle is alive, and MPI is, for as long as the bench is borrowed.
+        unsafe { self.1(self.0.0) }
+    }
+}

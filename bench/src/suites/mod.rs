@@ -1,0 +1,26 @@
+//! The suites.
+
+mod exchange;
+mod setup;
+
+use crate::{Bench, Result};
+
+type Suite = (&'static str, fn(&Bench) -> Result);
+
+const ALL: &[Suite] = &[
+    ("exchange", exchange::blocking),
+    ("exchange-split", exchange::split),
+    ("exchange-uneven", exchange::uneven),
+    ("setup", setup::run),
+];
+
+/// The suites of these names; for no name, all.
+pub fn named(names: &[String]) -> Result<Vec<Suite>> {
+    let find = |name: &String| {
+        ALL.iter().copied().find(|suite| suite.0 == name).ok_or_else(|| {
+            let known: Vec<_> = ALL.iter().map(|suite| suite.0).collect();
+            format!("no suite is named {name:?}; use {}", known.join(", ")).into()
+        })
+    };
+    if names.is_empty() { Ok(ALL.to_vec()) } else { names.iter().map(find).collect() }
+}
