@@ -62,6 +62,7 @@ fn good_files() -> Vec<Case> {
         Case::new("spmv").file("small.mtx", SMALL).prints("ghosts: 1 2 1 0"),
         small("windows.mtx", format!("\u{feff}{}", SMALL.replace('\n', "\r\n"))),
         small("upper-case.mtx", SMALL.to_uppercase()),
+        small("returns.mtx", SMALL.replace('\n', "\r")),
         small("spaced.mtx", format!("\n{}", SMALL.replace(' ', " \t").replace('\n', " \n\n "))),
         small("comments.mtx", SMALL.replace('\n', "\n% a note\n").replace("0.5", "0.5 % half")),
         small("unterminated.mtx", SMALL.trim_end().into()),
