@@ -1,0 +1,68 @@
+//! An allocator that counts, for each thread.
+#![allow(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+/// What a thread has done with the heap.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Usage {
+    /// Calls that allocated or reallocated.
+    pub allocations: usize,
+    /// Bytes allocated, less bytes freed.
+    pub kept: isize,
+    /// The highest that `kept` has been.
+    pub peak: isize,
+}
+
+thread_local! {
+    static USAGE: Cell<Usage> = const { Cell::new(Usage { allocations: 0, kept: 0, peak: 0 }) };
+}
+
+fn note(allocations: usize, bytes: isize) {
+    let before = USAGE.get();
+    let kept = before.kept + bytes;
+    USAGE.set(Usage {
+        allocations: before.allocations + allocations,
+        kept,
+        peak: before.peak.max(kept),
+    });
+}
+
+/// Runs `work`, and says how this thread used the heap meanwhile. Calls do not nest.
+pub fn measure<R>(work: impl FnOnce() -> R) -> (R, Usage) {
+    USAGE.set(Usage::default());
+    (work(), USAGE.get())
+}
+
+// SAFETY: every call is passed on to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        note(1, layout.size() as isize);
+        // SAFETY: the same contract.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        note(1, layout.size() as isize);
+        // SAFETY: the same contract.
+        unsafe { System.alloc_zeroed(layout) }
+    }
+
+    unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        note(1, size as isize - layout.size() as isize);
+        // SAFETY: the same contract.
+        unsafe { System.realloc(pointer, layout, size) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        note(0, -(layout.size() as isize));
+        // SAFETY: the same contract.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}

@@ -1,0 +1,7 @@
+//! Communicators, forests, plans and layouts.
+
+mod properties;
+
+pub(crate) fn all() -> Vec<crate::harness::Test> {
+    [properties::TESTS].concat()
+}

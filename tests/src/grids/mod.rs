@@ -1,0 +1,5 @@
+//! Structured grids.
+
+pub(crate) fn all() -> Vec<crate::harness::Test> {
+    Vec::new()
+}

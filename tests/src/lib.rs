@@ -1,0 +1,20 @@
+//! One suite for every transport and device.
+//!
+//! `cargo test` runs it on thread ranks, and the binary `suite` runs it under any launcher.
+
+#[macro_use]
+pub mod harness;
+
+pub mod allocations;
+pub mod cases;
+pub mod device;
+pub mod model;
+
+mod engine;
+mod grids;
+mod meshes;
+
+/// Every test but the [`cases`].
+pub fn all() -> Vec<harness::Test> {
+    [engine::all(), device::all(), meshes::all(), grids::all()].concat()
+}

@@ -1,0 +1,5 @@
+//! Meshes and particles.
+
+pub(crate) fn all() -> Vec<crate::harness::Test> {
+    Vec::new()
+}

@@ -1,0 +1,3 @@
+//! Jobs under an MPI launcher.
+
+fn main() {}
