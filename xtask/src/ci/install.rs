@@ -24,6 +24,8 @@ const NEEDS: &[(&str, &str, Sign)] = &[
     ("libclang", "libclang-dev", Sign::Package),
     ("clang-format", "clang-format", Sign::Program("clang-format")),
     ("cppcheck", "cppcheck", Sign::Program("cppcheck")),
+    ("a Vulkan loader", "libvulkan1", Sign::Package),
+    ("a Vulkan driver, such as lavapipe", "mesa-vulkan-drivers", Sign::Package),
     ("ps", "procps", Sign::Program("ps")),
 ];
 

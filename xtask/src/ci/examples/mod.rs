@@ -1,6 +1,7 @@
 //! Runs the examples on threads and under an MPI launcher, and checks what they print.
 
 mod case;
+mod devices;
 mod sparse;
 
 use std::fs;
@@ -16,7 +17,7 @@ use crate::process::{self, Line};
 use crate::project::{self, DEVICES};
 
 /// One file for each family of examples.
-const FAMILIES: &[fn() -> Vec<Case>] = &[sparse::cases];
+const FAMILIES: &[fn() -> Vec<Case>] = &[sparse::cases, devices::cases];
 
 pub fn check_all(options: &Options) -> Result {
     let mpi = build_programs()?;
