@@ -3,6 +3,17 @@
 use comm_core::{Comm, Error, Result};
 pub use comm_core::{Device, DeviceBuffer, DeviceSlice, DeviceSliceMut};
 
+#[cfg(feature = "cuda")]
+pub use comm_cuda as cuda;
+#[cfg(feature = "hip")]
+pub use comm_hip as hip;
+
+/// What CUDA and HIP share: your own kernels and memory, on the stream that exchanges use.
+#[cfg(any(feature = "cuda", feature = "hip"))]
+pub mod gpu {
+    pub use comm_gpu::{Address, Argument, Event, Gpu, Grid, Kernel, Wrapped, WrappedMut};
+}
+
 /// The portable GPU backend: Vulkan, Metal and Direct3D 12.
 #[cfg(feature = "wgpu")]
 pub mod wgpu {
@@ -18,6 +29,10 @@ type Calls = (fn() -> Result<usize>, fn(usize) -> Result<Device>);
 const BUILT: &[(&str, Calls)] = &[
     #[cfg(feature = "wgpu")]
     ("wgpu", (|| Ok(comm_wgpu::adapters()?.len()), comm_wgpu::open)),
+    #[cfg(feature = "cuda")]
+    ("cuda", (comm_cuda::count, comm_cuda::open)),
+    #[cfg(feature = "hip")]
+    ("hip", (comm_hip::count, comm_hip::open)),
 ];
 
 /// The host as a device, for code that is written once for any memory.
