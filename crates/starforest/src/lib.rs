@@ -47,8 +47,8 @@ pub mod prelude {
     pub use comm_patterns::*;
 
     pub use crate::{
-        BitAnd, BitOr, BitXor, Comm, Complex, Data, DataMut, Device, Edge, Forest, Gather, Loc,
-        LogicalAnd, LogicalOr, LogicalXor, Max, MaxLoc, Min, MinLoc, Plan, PlanOptions, Prod,
-        Reduce, Replace, Route, Scatter, Sum,
+        BitAnd, BitOr, BitXor, Comm, Complex, Data, DataMut, Device, DeviceBuffer, Edge, Forest,
+        Gather, Loc, LogicalAnd, LogicalOr, LogicalXor, Max, MaxLoc, Min, MinLoc, Plan,
+        PlanOptions, Prod, Reduce, Replace, Route, Scatter, Sum,
     };
 }

@@ -4,10 +4,11 @@ use std::any::type_name;
 use std::fmt;
 use std::ops::Range;
 
-use comm_core::backend::{Combine, Indices, Region, View, ViewMut};
+use comm_core::backend::{Combine, Indices, View, ViewMut, check_op};
 use comm_core::{Element, Error, Result};
 use comm_host::{Combiner, scattered};
 
+use super::device::Devices;
 use super::{Leg, Target, Wires};
 use crate::graph::Side;
 
@@ -48,23 +49,15 @@ pub(super) struct Field {
     /// Values that a `fetch_and_op` reads while it writes their answers.
     arrived: Vec<u8>,
     scratch: Vec<u8>,
+    devices: Devices,
 }
 
-fn on_device(region: Region<'_>) -> Error {
-    Error::Unsupported {
-        rank: None,
-        device: region.device().name().into(),
-        what: "exchanges".into(),
-    }
-}
-
-fn pack(source: View<'_>, list: &Indices, unit: usize, out: &mut [u8]) -> Result<()> {
+fn pack(source: View<'_>, list: &Indices, unit: usize, out: &mut [u8]) {
     match source {
         View::Host(array) => comm_host::pack(array, list, 0, unit, out),
         View::Scattered(array) => scattered::pack(array, list, unit, out),
-        View::Device(region) => return Err(on_device(region)),
+        View::Device(_) => unreachable!("`Devices` packs these"),
     }
-    Ok(())
 }
 
 fn unpack(
@@ -74,7 +67,7 @@ fn unpack(
     unit: usize,
     fetched: Option<&mut [u8]>,
     scratch: &mut Vec<u8>,
-) -> Result<()> {
+) {
     match (&mut target.data, fetched) {
         (ViewMut::Host(array), None) => {
             Combiner::new(target.op, unit).unpack(values, array, list, 0)
@@ -85,9 +78,8 @@ fn unpack(
         (ViewMut::Scattered(array), fetched) => {
             scattered::unpack(values, *array, list, (target.op, unit), fetched, scratch)
         }
-        (ViewMut::Device(region), _) => return Err(on_device(*region)),
+        (ViewMut::Device(_), _) => unreachable!("`Devices` unpacks into these"),
     }
-    Ok(())
 }
 
 impl Field {
@@ -99,7 +91,8 @@ impl Field {
             let place = total..total.saturating_add(unit);
             total = place.end;
             let (held, arrived, scratch) = Default::default();
-            fields.push(Self { element_size: size, unit, place, held, arrived, scratch });
+            let devices = Devices::new(place.clone());
+            fields.push(Self { element_size: size, unit, place, held, arrived, scratch, devices });
         }
         let unit = match types.iter().find(|field| field.size == 0 || field.block == 0) {
             Some(empty) => Err(Error::invalid(format_args!(
@@ -141,7 +134,7 @@ impl Field {
             )));
         }
         match data {
-            View::Device(region) => Err(on_device(region)),
+            View::Device(region) => check_op(region.device(), op),
             View::Host(_) | View::Scattered(_) => Ok(()),
         }
     }
@@ -160,8 +153,11 @@ impl Field {
         source: View<'_>,
         wires: &mut Wires,
     ) -> Result<()> {
+        if let View::Device(source) = source {
+            return self.devices.pack_remote(leg, source, wires);
+        }
         for (neighbour, list) in leg.from.remote.iter().enumerate() {
-            pack(source, list, self.unit, wires.outbox(leg, neighbour, &self.place)?)?;
+            pack(source, list, self.unit, wires.outbox(leg, neighbour, &self.place)?);
         }
         Ok(())
     }
@@ -173,6 +169,9 @@ impl Field {
         target: &mut Target<'_>,
         wires: &Wires,
     ) -> Result<()> {
+        if let ViewMut::Device(array) = target.data {
+            return self.devices.unpack_remote(leg, array, target.op, wires);
+        }
         for (neighbour, list) in leg.to.remote.iter().enumerate() {
             unpack(
                 wires.inbox(neighbour, &self.place),
@@ -181,7 +180,7 @@ impl Field {
                 self.unit,
                 None,
                 &mut self.scratch,
-            )?;
+            );
         }
         Ok(())
     }
@@ -202,6 +201,11 @@ impl Field {
             );
             return Ok(());
         }
+        if let (View::Device(source), &ViewMut::Device(array)) = (source, &target.data)
+            && source.device() == array.device()
+        {
+            return self.devices.move_local(leg, source, array, target.op);
+        }
         self.hold_local(leg, source)?;
         self.release_local(leg, target)
     }
@@ -212,8 +216,13 @@ impl Field {
         if leg.from.local.is_empty() {
             return Ok(());
         }
+        if let View::Device(source) = source {
+            return self.devices.hold_local(leg, source);
+        }
+        self.devices.hold_on_host();
         self.held.resize(leg.from.local.len() * self.unit, 0);
-        pack(source, &leg.from.local, self.unit, &mut self.held)
+        pack(source, &leg.from.local, self.unit, &mut self.held);
+        Ok(())
     }
 
     /// Combines what [`hold_local`](Self::hold_local) or [`fetch`](Self::fetch) has held.
@@ -222,7 +231,12 @@ impl Field {
         if leg.to.local.is_empty() {
             return Ok(());
         }
-        unpack(&self.held, target, &leg.to.local, self.unit, None, &mut self.scratch)
+        if let ViewMut::Device(array) = target.data {
+            return self.devices.release_local(leg, array, target.op, &mut self.held);
+        }
+        self.devices.bring_to_host(&mut self.held)?;
+        unpack(&self.held, target, &leg.to.local, self.unit, None, &mut self.scratch);
+        Ok(())
     }
 
     /// Combines the held values, then the inboxes, into the roots. What each value found there
@@ -233,6 +247,10 @@ impl Field {
         roots: &mut Target<'_>,
         wires: &mut Wires,
     ) -> Result<()> {
+        if let ViewMut::Device(array) = roots.data {
+            return self.devices.fetch(reply, (array, roots.op), &mut self.held, wires);
+        }
+        self.devices.bring_to_host(&mut self.held)?;
         self.arrived.clone_from(&self.held);
         unpack(
             &self.arrived,
@@ -241,12 +259,12 @@ impl Field {
             self.unit,
             Some(&mut self.held),
             &mut self.scratch,
-        )?;
+        );
         for (neighbour, list) in reply.from.remote.iter().enumerate() {
             // The outbox may be the inbox's own memory.
             wires.inbox(neighbour, &self.place).clone_into(&mut self.arrived);
             let outbox = wires.outbox(reply, neighbour, &self.place)?;
-            unpack(&self.arrived, roots, list, self.unit, Some(outbox), &mut self.scratch)?;
+            unpack(&self.arrived, roots, list, self.unit, Some(outbox), &mut self.scratch);
         }
         Ok(())
     }

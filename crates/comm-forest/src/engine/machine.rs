@@ -3,6 +3,7 @@
 use comm_core::backend::{Combine, View, ViewMut};
 use comm_core::{Error, Result};
 
+use super::device::check_apart;
 use super::{Call, Field, Leg, Target, Wires, host};
 
 /// All that an exchange changes.
@@ -45,6 +46,19 @@ impl Machine {
         self.fields.iter().zip(targets).try_for_each(check)
     }
 
+    /// Whether a blocking exchange can write the targets while it still reads the sources.
+    #[inline]
+    pub(super) fn check_apart(
+        leg: Leg<'_>,
+        sources: &[View<'_>],
+        targets: &[Target<'_>],
+    ) -> Result<()> {
+        targets.iter().try_for_each(|target| {
+            let (names, target) = ([leg.from.name, leg.to.name], target.data.as_view());
+            sources.iter().try_for_each(|&source| check_apart(names, source, target))
+        })
+    }
+
     pub(super) fn check_fetch(
         &self,
         leg: Leg<'_>,
@@ -52,6 +66,7 @@ impl Machine {
         fetched: &ViewMut<'_>,
     ) -> Result<()> {
         self.check_count(1)?;
+        check_apart(["roots", "fetched"], roots.data.as_view(), fetched.as_view())?;
         self.fields[0].check("roots", leg.to, roots.data.as_view(), roots.op)?;
         self.fields[0].check("fetched", leg.from, fetched.as_view(), Combine::Replace)
     }

@@ -1,6 +1,7 @@
 //! The untyped machine under a [`Plan`](crate::Plan): one or more arrays, in one message a peer.
 
 mod call;
+mod device;
 mod field;
 mod host;
 mod machine;
@@ -71,6 +72,7 @@ impl Engine {
         self.step(call, None, State::Idle, |machine, leg| {
             machine.check_sources(leg, sources)?;
             machine.check_targets(leg, targets)?;
+            Machine::check_apart(leg, sources, targets)?;
             Ok(machine.exchange(leg, sources, targets))
         })
     }
