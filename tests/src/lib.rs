@@ -11,10 +11,22 @@ pub mod device;
 pub mod model;
 
 mod engine;
+mod fft;
 mod grids;
 mod meshes;
+mod reductions;
+mod streaming;
 
 /// Every test but the [`cases`].
 pub fn all() -> Vec<harness::Test> {
-    [engine::all(), device::all(), meshes::all(), grids::all()].concat()
+    [
+        engine::all(),
+        device::all(),
+        reductions::all(),
+        meshes::all(),
+        grids::all(),
+        streaming::all(),
+        fft::all(),
+    ]
+    .concat()
 }

@@ -1,0 +1,1 @@
+//! Data addressed by ID, and data that moves between ranks.

@@ -1,0 +1,5 @@
+//! Fourier transforms.
+
+pub(crate) fn all() -> Vec<crate::harness::Test> {
+    Vec::new()
+}

@@ -1,0 +1,5 @@
+//! Global reductions.
+
+pub(crate) fn all() -> Vec<crate::harness::Test> {
+    Vec::new()
+}
