@@ -26,25 +26,23 @@ struct Job {
 
 template <class T>
 struct Lane {
-    const Job& job;
     u32 item, word;
 
-    DEVICE Lane(const Job& of, u32 lane) : job(of) {
+    static DEVICE Lane of(const Job& job, u32 lane) {
         const u32 nth = job.by_width.quotient(lane);
-        item = job.first + nth * job.grain;
-        word = lane - nth * job.width;
+        return {job.first + nth * job.grain, lane - nth * job.width};
     }
 
-    DEVICE const T* source(u32 k) const {
-        return reinterpret_cast<const T*>(job.source + job.from.at(k) * job.unit) + word;
+    DEVICE T source(const Job& job, u32 index) const {
+        return reinterpret_cast<const T*>(job.source + index * job.unit)[word];
     }
 
-    DEVICE T* target() const {
-        return reinterpret_cast<T*>(job.target + job.to.at(item) * job.unit) + word;
+    DEVICE T& target(const Job& job, u32 index) const {
+        return reinterpret_cast<T*>(job.target + index * job.unit)[word];
     }
 
-    DEVICE T* fetched(u32 move) const {
-        return reinterpret_cast<T*>(job.fetched + move * job.unit) + word;
+    DEVICE T& fetched(const Job& job, u32 move) const {
+        return reinterpret_cast<T*>(job.fetched + move * job.unit)[word];
     }
 };
 
@@ -52,27 +50,35 @@ struct Lane {
 template <class T, class Op>
 DEVICE void move_each(const Job& job) {
     const u32 base = blockIdx.x * (THREADS * LOADS) + threadIdx.x;
-    T* target[LOADS] = {};
-    T arriving[LOADS] = {};
-    T old[LOADS] = {};
-    // All loads come first, because the compiler may not lift one above a store.
-#pragma unroll
-    for (u32 i = 0; i < LOADS; ++i) {
-        if (base + i * THREADS >= job.lanes) break;
-        const Lane<T> lane(job, base + i * THREADS);
-        target[i] = lane.target();
-        arriving[i] = *lane.source(lane.item);
-        if (Op::reads_destination || job.fetched) old[i] = *target[i];
-    }
-#pragma unroll
-    for (u32 i = 0; i < LOADS; ++i) {
-        if (base + i * THREADS >= job.lanes) break;
-        *target[i] = Op::apply(old[i], arriving[i]);
-        if (job.fetched) {
-            const Lane<T> lane(job, base + i * THREADS);
-            *lane.fetched(lane.item) = old[i];
+    if (job.fetched || base + (LOADS - 1) * THREADS >= job.lanes) {
+#pragma unroll 1
+        for (u32 nth = base; nth < job.lanes && nth < base + LOADS * THREADS; nth += THREADS) {
+            const auto lane = Lane<T>::of(job, nth);
+            T& target = lane.target(job, job.to.at(lane.item));
+            const T old = target;
+            target = Op::apply(old, lane.source(job, job.from.at(lane.item)));
+            if (job.fetched) lane.fetched(job, lane.item) = old;
         }
+        return;
     }
+
+    // All loads come first, because the compiler may not lift one above a store.
+    Lane<T> lanes[LOADS];
+    u32 moves[LOADS], from[LOADS], to[LOADS];
+    T values[LOADS];
+#pragma unroll
+    for (u32 i = 0; i < LOADS; ++i) {
+        lanes[i] = Lane<T>::of(job, base + i * THREADS);
+        moves[i] = lanes[i].item;
+    }
+    job.from.at(moves, from);
+    job.to.at(moves, to);
+#pragma unroll
+    for (u32 i = 0; i < LOADS; ++i) {
+        values[i] = Op::apply(lanes[i].target(job, to[i]), lanes[i].source(job, from[i]));
+    }
+#pragma unroll
+    for (u32 i = 0; i < LOADS; ++i) lanes[i].target(job, to[i]) = values[i];
 }
 
 // Short groups, a thread to a lane.
@@ -80,20 +86,18 @@ template <class T, class Op>
 DEVICE void move_groups(const Job& job) {
     const u32 thread = blockIdx.x * THREADS + threadIdx.x;
     if (thread >= job.lanes) return;
-    const Lane<T> lane(job, thread);
-    const u32 end = job.starts[lane.item + 1];
-    T* const target = lane.target();
-    if (!Op::reads_destination && !job.fetched) {
-        *target = *lane.source(end - 1);
-        return;
-    }
-    T value = *target;
-    for (u32 entry = job.starts[lane.item]; entry < end; ++entry) {
-        const T arriving = *lane.source(entry);
-        if (job.fetched) *lane.fetched(job.moves.at(entry)) = value;
+    const auto lane = Lane<T>::of(job, thread);
+    const u32 start = job.starts[lane.item], end = job.starts[lane.item + 1];
+    T& target = lane.target(job, job.to.at(lane.item));
+    const bool needs_all = Op::reads_destination || job.fetched;
+    T value = needs_all ? target : T{};
+#pragma unroll 1
+    for (u32 entry = needs_all ? start : end - 1; entry < end; ++entry) {
+        const T arriving = lane.source(job, job.from.at(entry));
+        if (job.fetched) lane.fetched(job, job.moves.at(entry)) = value;
         value = Op::apply(value, arriving);
     }
-    *target = value;
+    target = value;
 }
 
 // Long groups, the longest first. All threads of a block load a tile of HUB_LANES lanes, and then
@@ -111,7 +115,7 @@ DEVICE void move_hubs(const Job& job) {
     const u32 base = blockIdx.x * HUB_LANES;
     const u32 row = threadIdx.x / BURST % HUB_LANES;
     const u32 column = threadIdx.x % BURST + threadIdx.x / (BURST * HUB_LANES) * BURST;
-    const Lane<T> loaded(job, base + row);
+    const auto loaded = Lane<T>::of(job, base + row);
     const bool loads = base + row < job.lanes;
     const u32 start = loads ? job.starts[loaded.item] : 0;
     const u32 length = loads ? job.starts[loaded.item + 1] - start : 0;
@@ -119,19 +123,25 @@ DEVICE void move_hubs(const Job& job) {
 
     // These share a warp, so that the serial part issues each instruction once.
     const bool combines = threadIdx.x < HUB_LANES && base + threadIdx.x < job.lanes;
-    T* const target = combines ? Lane<T>(job, base + threadIdx.x).target() : nullptr;
+    const auto combined = Lane<T>::of(job, base + threadIdx.x);
+    T* const target = combines ? &combined.target(job, job.to.at(combined.item)) : nullptr;
     T value = combines ? *target : T{};
     __syncthreads();
 
     for (u64 done = 0; done < lengths[0]; done += TILE) {
-        T arriving[LOADS] = {};
+        if (done + column < length) {
+            // Past the group's end, its last entry is loaded again, and never combined.
+            const u32 first = u32(done) + column, left = length - 1 - first;
+            u32 entries[LOADS], from[LOADS];
+            T arriving[LOADS];
 #pragma unroll
-        for (u32 i = 0; i < LOADS; ++i) {
-            const u64 nth = done + column + i * SPAN;
-            if (nth < length) arriving[i] = *loaded.source(start + u32(nth));
+            for (u32 i = 0; i < LOADS; ++i) entries[i] = start + first + min(i * SPAN, left);
+            job.from.at(entries, from);
+#pragma unroll
+            for (u32 i = 0; i < LOADS; ++i) arriving[i] = loaded.source(job, from[i]);
+#pragma unroll
+            for (u32 i = 0; i < LOADS; ++i) tile[row][column + i * SPAN] = arriving[i];
         }
-#pragma unroll
-        for (u32 i = 0; i < LOADS; ++i) tile[row][column + i * SPAN] = arriving[i];
         __syncthreads();
 
         if (combines && done < lengths[threadIdx.x]) {
@@ -139,13 +149,14 @@ DEVICE void move_hubs(const Job& job) {
             const u32 count = left < TILE ? u32(left) : TILE;
             T* const values = tile[threadIdx.x];
             if (job.fetched) {
+#pragma unroll 1
                 for (u32 i = 0; i < count; ++i) {
                     const T old = value;
                     value = Op::apply(old, values[i]);
                     values[i] = old;
                 }
             } else {
-#pragma unroll 8
+#pragma unroll 4
                 for (u32 i = 0; i < count; ++i) value = Op::apply(value, values[i]);
             }
         }
@@ -154,7 +165,7 @@ DEVICE void move_hubs(const Job& job) {
         // A thread reads only the cells that it fills next, so no third barrier is needed.
 #pragma unroll 1
         for (u32 cell = column; job.fetched && cell < TILE && done + cell < length; cell += SPAN) {
-            *loaded.fetched(job.moves.at(start + u32(done) + cell)) = tile[row][cell];
+            loaded.fetched(job, job.moves.at(start + u32(done) + cell)) = tile[row][cell];
         }
     }
     if (combines) *target = value;

@@ -17,6 +17,14 @@ struct Box {
     }
 };
 
+// Not inlined, to keep compilation short.
+__device__ __attribute__((noinline)) u32 search(const Box* box, u32 boxes, u32 k) {
+    for (; boxes > 1; boxes -= boxes / 2) {
+        if (box[boxes / 2].position <= k) box += boxes / 2;
+    }
+    return box->at(k);
+}
+
 // One of three: an entry an index, several boxes, or one box that costs no load.
 struct Places {
     const u32* listed;
@@ -24,13 +32,22 @@ struct Places {
     u64 box_count;
     Box only;
 
-    DEVICE u32 at(u32 k) const {
-        if (listed) return listed[k];
-        if (!boxes) return only.at(k);
-        const Box* box = boxes;
-        for (u32 left = u32(box_count); left > 1; left -= left / 2) {
-            if (box[left / 2].position <= k) box += left / 2;
+    // Several entries at once, so that their loads overlap.
+    template <u32 N>
+    DEVICE void at(const u32 (&k)[N], u32 (&index)[N]) const {
+        if (listed) {
+#pragma unroll
+            for (u32 i = 0; i < N; ++i) index[i] = listed[k[i]];
+        } else if (boxes) {
+#pragma unroll
+            for (u32 i = 0; i < N; ++i) index[i] = search(boxes, u32(box_count), k[i]);
+        } else {
+#pragma unroll
+            for (u32 i = 0; i < N; ++i) index[i] = only.at(k[i]);
         }
-        return box->at(k);
+    }
+
+    DEVICE u32 at(u32 k) const {
+        return listed ? listed[k] : boxes ? search(boxes, u32(box_count), k) : only.at(k);
     }
 };

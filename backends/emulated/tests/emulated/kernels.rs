@@ -97,7 +97,8 @@ fn prebuilt_kernels_are_loaded_and_never_replaced_silently() {
     };
     assert!(child().contains("cargo xtask kernels --arch emulated"));
 
-    let program = Program::all().into_iter().find(|known| known.name() == "moves_replace").unwrap();
+    let program =
+        Program::all().into_iter().find(|known| known.name() == "moves_replace_1").unwrap();
     std::fs::create_dir_all(format!("{folder}/emulated")).unwrap();
     let image = comm_emulated::compile(&program).unwrap();
     std::fs::write(format!("{folder}/emulated/{}", program.file_name()), image).unwrap();

@@ -27,7 +27,6 @@ pub(super) struct Kernels {
     pub hubs: Handle,
 }
 
-/// A program for each scalar, so that a first use compiles little.
 pub(crate) fn programs() -> Vec<Program> {
     let mut families: Vec<_> = Operation::all().map(Operation::family).collect();
     families.dedup();
@@ -92,10 +91,14 @@ impl Operation {
         Ok(Kernels { operation: self, each, groups, hubs })
     }
 
+    /// A first use should compile little: the common ops have a program each, and the rest one for
+    /// each scalar.
     fn family(self) -> String {
         match self {
-            Self::Replace(_) => "moves_replace".into(),
-            Self::Builtin(op) => format!("moves_{:?}", op.scalar()).to_lowercase(),
+            Self::Builtin(op) if op.kind() != OpKind::Sum => {
+                format!("moves_{:?}", op.scalar()).to_lowercase()
+            }
+            _ => format!("moves_{}", self.name()),
         }
     }
 
