@@ -4,7 +4,7 @@
 #include "graph.h"
 #include "peer.h"
 
-enum { LONG_RUN = 16, TAG = 7 };
+enum { GROUP = 4, LONG_RUN = 16, TAG = 7 };
 
 // The entries of one array that travel.
 typedef struct {
@@ -39,19 +39,30 @@ static Side make_side(const uint32_t *indices, int count, int block) {
 
 #define INLINE static inline __attribute__((always_inline))
 
-INLINE void move_runs(Move move, const Side *side, double *restrict array, int block, int run) {
-    const uint32_t *indices = side->indices;
-    double *restrict buffer = side->buffer;
-    const int count = side->count, width = run * block;
-    for (int i = 0; i < count; i += run, buffer += width) {
-        double *entry = array + (size_t)indices[i] * block;
-        for (int k = 0; k < width; k++) {
-            if (move == PACK)
-                buffer[k] = entry[k];
-            else
-                entry[k] = move == ADD ? entry[k] + buffer[k] : buffer[k];
-        }
+INLINE void move_run(Move move, double *restrict entry, double *restrict buffer, int width) {
+    for (int k = 0; k < width; k++) {
+        if (move == PACK)
+            buffer[k] = entry[k];
+        else
+            entry[k] = move == ADD ? entry[k] + buffer[k] : buffer[k];
     }
+}
+
+// Loads a few indices ahead of the stores, which keeps more cache misses in flight.
+INLINE void move_runs(Move move, const Side *side, double *array, size_t block, size_t run) {
+    const uint32_t *indices = side->indices;
+    double *buffer = side->buffer;
+    const size_t count = side->count;
+    size_t i = 0;
+    for (; run == 1 && i + GROUP <= count; i += GROUP) {
+        size_t group[GROUP];
+        for (int g = 0; g < GROUP; g++)
+            group[g] = indices[i + g];
+        for (int g = 0; g < GROUP; g++)
+            move_run(move, array + group[g] * block, buffer + (i + g) * block, block);
+    }
+    for (; i < count; i += run)
+        move_run(move, array + indices[i] * block, buffer + i * block, run * block);
 }
 
 INLINE void move_side(Move move, const Side *side, const double *array, int block) {
