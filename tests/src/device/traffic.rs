@@ -1,0 +1,65 @@
+//! Counts the bytes that cross between the host and a device.
+
+use fastrand::Rng;
+use starforest::prelude::*;
+
+use super::another;
+use crate::harness::{Outcome, Rank, needs};
+use crate::model::Model;
+
+suite!(only_remote_values_leave_the_device);
+
+/// The bytes uploaded, index lists included, and downloaded, if the backend counts them.
+fn copied(_device: &Device) -> Option<[u64; 2]> {
+    #[cfg(feature = "wgpu")]
+    if let Ok(traffic) = starforest::wgpu::Wgpu::of(_device).map(|gpu| gpu.traffic()) {
+        return Some([traffic.uploaded + traffic.indices, traffic.downloaded]);
+    }
+    #[cfg(feature = "emulated")]
+    if let Some(counters) = comm_emulated::counters(_device) {
+        return Some([counters.uploaded, counters.downloaded]);
+    }
+    None
+}
+
+fn only_remote_values_leave_the_device(rank: &Rank) -> Outcome {
+    needs(copied(&rank.device).is_some(), "a device that counts its copies")?;
+    let ((me, ranks), device) = (rank.place(), another(rank)?);
+    let mut findings = Vec::new();
+    for seed in 0..4 {
+        let model = Model::random(&mut Rng::with_seed(seed), ranks, 300);
+        let remote = || model.all_edges().filter(|(rank, edge)| *rank != edge.rank);
+        let of_leaves = 24 * remote().filter(|(rank, _)| *rank == me).count() as u64;
+        let of_roots = 24 * remote().filter(|(_, edge)| edge.rank == me).count() as u64;
+
+        let forest = model.forest(&rank.comm)?;
+        let mut plan = forest.plan::<u64>(3)?;
+        let array = || device.zeros::<u64>(3 * forest.slot_count().max(300));
+        let (mut x, mut y, mut z) = (array()?, array()?, array()?);
+        let (down, up) = ([of_leaves, of_roots], [of_roots, of_leaves]);
+        let both = [of_roots + of_leaves; 2];
+        // The first round also uploads the lists.
+        for round in 0..2 {
+            let mut before = copied(&device).unwrap_or_default();
+            let mut count = |call, expected: [u64; 2], outcome: starforest::Result<()>| {
+                let after = copied(&device).unwrap_or_default();
+                let found = [after[0] - before[0], after[1] - before[1]];
+                if found[1] != expected[1] || round > 0 && found[0] != expected[0] {
+                    findings
+                        .push(format!("{call}, seed {seed}: {found:?} bytes, not {expected:?}"));
+                }
+                before = after;
+                outcome
+            };
+            count("bcast", down, plan.bcast(&x, &mut y, Replace))?;
+            count("bcast_while", down, plan.bcast_while(&x, &mut y, Max, || ()))?;
+            count("bcast_in_place", down, plan.bcast_in_place(&mut x, Replace))?;
+            count("scatter", down, plan.scatter(&z, &mut y))?;
+            count("reduce", up, plan.reduce(&y, &mut x, Sum))?;
+            count("reduce_in_place", up, plan.reduce_in_place(&mut x, Sum))?;
+            count("gather", up, plan.gather(&y, &mut z))?;
+            count("fetch_and_op", both, plan.fetch_and_op(&y, &mut x, &mut z, Sum))?;
+        }
+    }
+    if findings.is_empty() { Ok(()) } else { Err(findings.join("; ").into()) }
+}
