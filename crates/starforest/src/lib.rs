@@ -30,6 +30,7 @@ pub use comm_core::{
 };
 pub use comm_forest::{Edge, Forest, Plan, PlanOptions};
 pub use comm_patterns::*;
+pub use comm_reduce::{Batch, Float, Group, Primitive, Ticket};
 pub use devices::*;
 pub use launch::{launch, launch_threads};
 pub use {bytemuck, ndarray};
@@ -47,8 +48,8 @@ pub mod prelude {
     pub use comm_patterns::*;
 
     pub use crate::{
-        BitAnd, BitOr, BitXor, Comm, Complex, Data, DataMut, Device, DeviceBuffer, Edge, Forest,
-        Gather, Loc, LogicalAnd, LogicalOr, LogicalXor, Max, MaxLoc, Min, MinLoc, Plan,
+        Batch, BitAnd, BitOr, BitXor, Comm, Complex, Data, DataMut, Device, DeviceBuffer, Edge,
+        Forest, Gather, Loc, LogicalAnd, LogicalOr, LogicalXor, Max, MaxLoc, Min, MinLoc, Plan,
         PlanOptions, Prod, Reduce, Replace, Route, Scatter, Sum,
     };
 }
