@@ -1,6 +1,7 @@
 //! The suites.
 
 mod exchange;
+mod reduction;
 mod setup;
 
 use crate::{Bench, Result};
@@ -12,6 +13,8 @@ const ALL: &[Suite] = &[
     ("exchange-split", exchange::split),
     ("exchange-uneven", exchange::uneven),
     ("setup", setup::run),
+    ("reduction", reduction::batched),
+    ("exact", reduction::exact),
 ];
 
 /// The suites of these names; for no name, all.
