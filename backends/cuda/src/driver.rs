@@ -79,6 +79,10 @@ unsafe impl Driver for CudaDriver {
         &self.name
     }
 
+    fn api(&self) -> &'static str {
+        "cuda"
+    }
+
     fn architecture(&self) -> &str {
         &self.architecture
     }

@@ -61,6 +61,10 @@ unsafe impl Driver for Emulated {
         NAME
     }
 
+    fn api(&self) -> &'static str {
+        NAME
+    }
+
     fn architecture(&self) -> &str {
         NAME
     }

@@ -57,4 +57,12 @@ impl Backend for GpuBackend {
     fn staging(&self, bytes: usize) -> Result<Box<dyn Staging>> {
         Ok(Box::new(Twins::new(&self.0, bytes)?))
     }
+
+    fn pointer_api(&self) -> Option<&'static str> {
+        Some(self.0.driver.api())
+    }
+
+    fn pointer(&self, region: Region<'_>) -> Option<*mut u8> {
+        Some(std::ptr::without_provenance_mut(address(region).ok()? as usize))
+    }
 }

@@ -61,6 +61,9 @@ pub unsafe trait Driver: Any + Send + Sync {
     /// The name that errors use, such as `cuda:0`.
     fn name(&self) -> &str;
 
+    /// The API whose pointers it has, as MPI libraries name it: `cuda` or `hip`.
+    fn api(&self) -> &'static str;
+
     /// What kernels are compiled for, such as `sm_90` or `gfx90a`.
     fn architecture(&self) -> &str;
 

@@ -112,6 +112,10 @@ unsafe impl Driver for HipDriver {
         &self.name
     }
 
+    fn api(&self) -> &'static str {
+        "hip"
+    }
+
     fn architecture(&self) -> &str {
         &self.architecture
     }

@@ -4,6 +4,7 @@ use std::any::Any;
 
 pub use super::checked::{Prepared, Stage, check_op, copy};
 pub use super::groups::Groups;
+pub use super::pointers::{device_pointer, pointer_api};
 pub use super::reductions;
 use crate::backend::{Builtin, Combine, Indices, View, ViewMut};
 use crate::{Device, Error, Result};
@@ -46,6 +47,16 @@ pub trait Backend: Any + Send + Sync {
 
     /// Allocates `bytes` bytes on the device, and their twin in pinned host memory.
     fn staging(&self, bytes: usize) -> Result<Box<dyn Staging>>;
+
+    /// The API whose pointers it has, such as `cuda`, if a GPU-aware MPI could take them.
+    fn pointer_api(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Where `region` starts, as a pointer of that API.
+    fn pointer(&self, _region: Region<'_>) -> Option<*mut u8> {
+        None
+    }
 
     /// The kernels that reduce whole vectors, if the backend has them.
     fn reductions(&self) -> Option<&dyn reductions::Reductions> {

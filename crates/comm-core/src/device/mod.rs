@@ -4,6 +4,7 @@ pub(crate) mod backend;
 mod buffer;
 mod checked;
 mod groups;
+mod pointers;
 pub mod reductions;
 mod slice;
 
