@@ -1,3 +1,235 @@
-//! Jobs under an MPI launcher.
+//! Jobs that need a launcher of their own: how they start, fail and end.
+//!
+//! Each test starts this program again under `mpirun`, where the same test runs the ranks' part.
 
-fn main() {}
+mod job;
+
+use std::time::Duration;
+
+use job::Job;
+use starforest::mpi::rsmpi::{self, collective::SystemOperation, topology::Color, traits::*};
+use starforest::prelude::*;
+use starforest::{BoxError, Error};
+use starforest_tests::harness::refused;
+
+/// The plan in which leaf `i` points at root `i` of the next rank.
+fn ring<T: starforest::Element>(
+    comm: &Comm,
+    len: usize,
+    options: &PlanOptions,
+) -> starforest::Result<Plan<T>> {
+    let next = (comm.rank() + 1) % comm.size();
+    Forest::new(comm, len, (0..len).map(|i| Edge::new(i, next, i)))?.plan_with(1, options)
+}
+
+/// Rank 1 meets its `fate` while the others wait for it, with their arrays lent.
+fn lose_a_rank(fate: fn() -> Result<(), BoxError>) -> Result<(), BoxError> {
+    starforest::launch(0, |comm| {
+        let mut plan = ring(comm, 100_000, &PlanOptions::new())?;
+        match comm.rank() {
+            1 => fate(),
+            _ => Ok(plan.bcast(&vec![1.0; 100_000], &mut vec![0.0; 100_000], Replace)?),
+        }
+    })?;
+    Ok(())
+}
+
+#[test]
+fn a_panic_ends_the_job_with_its_message() {
+    for route in ["shared", "messages"] {
+        let job = Job::new(3).env("STARFOREST_ROUTE", route);
+        job.fails(
+            || lose_a_rank(|| panic!("negative density")),
+            "rank 1: panicked: negative density",
+        );
+    }
+}
+
+#[test]
+fn an_error_aborts_ranks_that_are_at_work() {
+    let program = |comm: &Comm| match comm.rank() {
+        1 => Err("no such mesh".into()),
+        _ => loop {
+            std::thread::sleep(Duration::from_secs(1));
+        },
+    };
+    Job::new(2).fails(
+        || Ok(starforest::launch::<()>(0, program).map(drop)?),
+        "starforest: rank 1: no such mesh",
+    );
+}
+
+#[test]
+fn a_killed_rank_ends_the_job() {
+    let kill = || {
+        eprintln!("being killed");
+        Ok(std::process::Command::new("kill")
+            .args(["-9", &std::process::id().to_string()])
+            .status()
+            .map(drop)?)
+    };
+    Job::new(3).fails(|| lose_a_rank(kill), "being killed");
+}
+
+#[test]
+fn waiting_for_a_rank_that_left_is_an_error() {
+    let program = |comm: &Comm| Ok(if comm.rank() == 0 { comm.barrier() } else { Ok(()) }?);
+    Job::new(2).fails(
+        || Ok(starforest::launch(0, program).map(drop)?),
+        "rank 0: waits in barrier for rank 1",
+    );
+}
+
+#[test]
+fn a_time_out_names_the_plan_and_the_peer() {
+    let program = |comm: &Comm| {
+        let mut plan = ring(comm, 1, &PlanOptions::new().name("halo"))?;
+        std::thread::sleep(Duration::from_secs(50) * comm.rank() as u32);
+        Ok(plan.bcast(&[1], &mut [0], Replace)?)
+    };
+    let job = Job::new(2).env("STARFOREST_TIMEOUT", "2").env("STARFOREST_RANKS_PER_NODE", "1");
+    job.fails(
+        || Ok(starforest::launch(0, program).map(drop)?),
+        "rank 0: waited 2 s in bcast on plan \"halo\" for rank 1",
+    );
+}
+
+#[test]
+fn a_bad_setting_is_named() {
+    let launch = || Ok(starforest::launch(0, |_| Ok(())).map(drop)?);
+    Job::new(2).env("STARFOREST_ROUTE", "pigeon").fails(launch, "STARFOREST_ROUTE is \"pigeon\"");
+}
+
+#[test]
+fn another_mpis_launcher_is_refused() {
+    // Such a launcher's processes carry its variables, and each becomes a job of one rank.
+    let launch = || Ok(starforest::launch(0, |_| Ok(())).map(drop)?);
+    Job::unlaunched()
+        .env("MV2_COMM_WORLD_SIZE", "4")
+        .fails(launch, "started 4 ranks (MV2_COMM_WORLD_SIZE), but MPI sees one");
+}
+
+#[test]
+fn launch_runs_once_and_its_handles_expire() {
+    Job::new(2).passes(|| {
+        let mut kept = starforest::launch(0, |comm| {
+            let mut in_flight = ring(comm, 50_000, &PlanOptions::new().route(Route::Messages))?;
+            in_flight.begin_bcast(&vec![1_u8; 50_000])?;
+            Ok((comm.clone(), ring(comm, 1, &PlanOptions::new())?, in_flight))
+        })?;
+        let (comm, idle, in_flight) = &mut kept[0];
+        refused(comm.barrier(), &["finalised"]);
+        refused(idle.bcast(&[1], &mut [0], Replace), &["finalised"]);
+        refused(in_flight.end_bcast(&mut vec![0; 50_000], Replace), &["finalised"]);
+        assert!(matches!(starforest::launch(0, |_| Ok(())), Err(Error::Launch { .. })));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_host_program_keeps_its_communicator() {
+    Job::new(4).passes(|| {
+        refused(
+            starforest::mpi::adopt(&rsmpi::topology::SimpleCommunicator::world()),
+            &["not initialised"],
+        );
+        let universe = rsmpi::initialize().ok_or("MPI runs already")?;
+        let world = universe.world();
+        let half =
+            world.split_by_color(Color::with_value(world.rank() % 2)).ok_or("no communicator")?;
+        let other = half.process_at_rank(1 - half.rank());
+        // It waits, under the tag of the library's letters, while they go back and forth.
+        other.send_with_tag(&world.rank(), 0);
+        let (comm, again) = (starforest::mpi::adopt(&half)?, starforest::mpi::adopt(&half)?);
+        let (mut plan, mut leaf) =
+            (ring(&comm, 1, &PlanOptions::new().route(Route::Messages))?, [0]);
+        plan.bcast(&[world.rank()], &mut leaf, Replace)?;
+        assert_eq!(other.receive::<i32>().0, leaf[0]);
+        drop(half);
+
+        let reversed = again.split(0, 1 - again.rank())?;
+        let (lent, mut sum) = (starforest::mpi::lend(&reversed)?, 0);
+        lent.all_reduce_into(&world.rank(), &mut sum, SystemOperation::sum());
+        assert_eq!(
+            (lent.rank() as usize, sum),
+            (reversed.rank(), comm.allreduce(world.rank(), Sum)?)
+        );
+        drop(universe);
+        refused(plan.bcast(&[1], &mut leaf, Replace), &["finalised"]);
+        Ok(())
+    });
+}
+
+#[test]
+fn thread_ranks_have_nothing_to_lend() {
+    refused(
+        starforest::launch_threads(2, |comm| Ok(starforest::mpi::lend(comm).map(drop)?)),
+        &["not MPI processes"],
+    );
+}
+
+#[test]
+fn routes_follow_nodes_and_the_shared_memory_left() {
+    let job =
+        Job::new(4).env("STARFOREST_RANKS_PER_NODE", "2").env("STARFOREST_SHARED_BYTES", "100000");
+    job.passes(|| {
+        starforest::launch(0, |comm| {
+            assert_eq!(comm.node_rank(), comm.rank() % 2);
+            // The rank on the same node, and one on the other.
+            let routes = |capacity, route| -> starforest::Result<Vec<Route>> {
+                let peers =
+                    [1, 2].map(|bit| comm_core::transport::Peer::new(comm.rank() ^ bit, capacity));
+                Ok(comm
+                    .setup()
+                    .open("a test", Ok(peers.to_vec()), route)?
+                    .iter()
+                    .map(|channel| channel.route())
+                    .collect())
+            };
+            let near = if cfg!(target_os = "linux") { Route::Shared } else { Route::Messages };
+            assert_eq!(routes(100, Route::Auto)?, [near, Route::Messages]);
+            assert_eq!(routes(200_000, Route::Shared)?, [Route::Messages; 2]);
+            assert_eq!(routes(100, Route::Messages)?, [Route::Messages; 2]);
+            // Dropped channels give their shared memory back.
+            (0..50).try_for_each(|_| {
+                Ok(assert_eq!(routes(20_000, Route::Shared)?, [near, Route::Messages]))
+            })
+        })?;
+        Ok(())
+    });
+}
+
+#[test]
+fn a_message_can_pass_2_gib() {
+    const BLOCK: usize = 1 << 20;
+    const BLOCKS: usize = 2560;
+    Job::new(2).patience(300).passes(|| {
+        starforest::launch(0, |comm| {
+            let forest = Forest::new(
+                comm,
+                (1 - comm.rank()) * BLOCKS,
+                (0..comm.rank() * BLOCKS).map(|i| Edge::new(i, 0, i)),
+            )?;
+            let mut array = vec![0_u8; BLOCKS * BLOCK];
+            let marks = (0..array.len()).step_by(BLOCK / 2 - 1).chain([array.len() - 1]);
+            for (route, is_split, salt) in
+                [(Route::Shared, false, 1), (Route::Shared, true, 2), (Route::Messages, false, 3)]
+            {
+                let mut plan = forest.plan_with::<u8>(BLOCK, &PlanOptions::new().route(route))?;
+                let mark = |at: usize| (at % 251) as u8 + salt;
+                if comm.rank() == 0 {
+                    marks.clone().for_each(|at| array[at] = mark(at));
+                }
+                let (roots, leaves) = array.split_at_mut(forest.root_count() * BLOCK);
+                if is_split {
+                    plan.bcast_while(roots, leaves, Replace, || ())
+                } else {
+                    plan.bcast(roots, leaves, Replace)
+                }?;
+                assert!(marks.clone().all(|at| array[at] == mark(at)), "on route {route}");
+            }
+            Ok(())
+        })?;
+        Ok(())
+    });
+}

@@ -1,0 +1,88 @@
+//! How jobs of thread ranks start and end.
+
+use std::time::Duration;
+
+use comm_core::transport::Settings;
+use starforest::prelude::*;
+use starforest::{Error, launch_threads};
+
+use super::ring;
+use crate::harness::refused;
+
+#[test]
+fn results_come_by_rank() {
+    assert_eq!(starforest::launch(3, |comm| Ok(comm.rank() * comm.size())), Ok(vec![0, 3, 6]));
+    refused(launch_threads(0, |_| Ok(())), &["0 thread ranks"]);
+    refused(launch_threads(usize::MAX, |_| Ok(())), &["choose from 1 to"]);
+}
+
+#[test]
+fn a_failing_rank_ends_the_job_with_its_message() {
+    for panics in [false, true] {
+        let outcome = launch_threads(4, |comm| {
+            let mut plan = ring(comm, 1)?.plan(1)?;
+            match comm.rank() {
+                2 if panics => panic!("the mesh is inverted"),
+                2 => Err("the mesh is inverted".into()),
+                0 => Ok(comm.barrier()?),
+                _ => Ok(plan.bcast(&[1], &mut [0], Replace)?),
+            }
+        });
+        refused(outcome, &["rank 2: ", "the mesh is inverted"]);
+    }
+}
+
+#[test]
+fn a_deadlock_says_who_waits_for_whom() {
+    let outcome = launch_threads(2, |comm| {
+        let forest = ring(comm, 1)?;
+        let plan = |name| forest.plan_with(1, &PlanOptions::new().name(name));
+        let mut plans = [plan("a")?, plan("b")?];
+        Ok(plans[comm.rank()].bcast(&[1], &mut [0], Replace)?)
+    });
+    let waits = [
+        "rank 0 waits in bcast on plan \"a\" for rank 1",
+        "rank 1 waits in bcast on plan \"b\" for rank 0",
+    ];
+    refused(outcome, &["deadlock", waits[0], waits[1]]);
+}
+
+#[test]
+fn waiting_for_a_rank_that_returned_is_a_deadlock() {
+    let outcome =
+        launch_threads(2, |comm| Ok(if comm.rank() == 0 { comm.barrier() } else { Ok(()) }?));
+    refused(outcome, &["rank 0 waits in barrier for rank 1, which has returned"]);
+}
+
+#[test]
+fn a_slow_rank_is_no_deadlock() {
+    let outcome = launch_threads(3, |comm| {
+        std::thread::sleep(Duration::from_millis(2500) * u32::from(comm.rank() == 1));
+        Ok(comm.allreduce(1, Sum)?)
+    });
+    assert_eq!(outcome, Ok(vec![3; 3]));
+}
+
+#[test]
+fn a_time_out_names_the_plan_and_the_peer() {
+    let mut settings = Settings::default();
+    settings.timeout = Some(Duration::from_secs(2));
+    let outcome = comm_threads::run(2, &settings, &|transport| transport, |comm| {
+        let mut plan = ring(comm, 1)?.plan_with(1, &PlanOptions::new().name("halo"))?;
+        if comm.rank() == 1 {
+            plan.reduce(&[1], &mut [0], Sum)?;
+        }
+        std::mem::forget(plan);
+        Ok(())
+    });
+    refused(outcome, &["rank 1: waited 2 s in reduce on plan \"halo\" for rank 0"]);
+}
+
+#[test]
+fn handles_that_outlive_the_job_return_errors() {
+    let mut kept =
+        launch_threads(2, |comm| Ok((comm.clone(), ring(comm, 1)?.plan::<u8>(1)?))).unwrap();
+    let (comm, plan) = &mut kept[0];
+    assert!(matches!(comm.barrier(), Err(Error::Transport { rank: Some(0), .. })));
+    refused(plan.bcast(&[1], &mut [0], Replace), &["the job has ended"]);
+}

@@ -1,0 +1,99 @@
+//! Runs the current test again as the ranks of an MPI job.
+
+use std::io::Read;
+use std::process::{Command, Stdio};
+use std::sync::{Mutex, PoisonError, mpsc};
+use std::time::Duration;
+
+use starforest::BoxError;
+
+/// Set for the ranks.
+const INSIDE: &str = "STARFOREST_TEST_RANK";
+
+pub struct Job {
+    command: Command,
+    seconds: u64,
+}
+
+impl Job {
+    /// Under the launcher that `MPIEXEC` names, or else `mpirun`.
+    pub fn new(ranks: usize) -> Self {
+        let mut command = Command::new(std::env::var_os("MPIEXEC").unwrap_or("mpirun".into()));
+        command.args(["-n", &ranks.to_string()]).arg(std::env::current_exe().unwrap());
+        // What Open MPI 4 and 5 need in a container with few cores; other launchers ignore it.
+        command.envs([
+            ("OMPI_ALLOW_RUN_AS_ROOT", "1"),
+            ("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"),
+            ("OMPI_MCA_rmaps_base_oversubscribe", "1"),
+            ("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"),
+        ]);
+        Self { command, seconds: 40 }
+    }
+
+    /// One process, with no launcher.
+    pub fn unlaunched() -> Self {
+        Self { command: Command::new(std::env::current_exe().unwrap()), seconds: 40 }
+    }
+
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    /// The seconds after which the job counts as hung.
+    pub fn patience(self, seconds: u64) -> Self {
+        Self { seconds, ..self }
+    }
+
+    pub fn passes(self, rank: impl FnOnce() -> Result<(), BoxError>) {
+        let (passed, output) = self.run(rank);
+        assert!(passed && output.contains("the rank is done"), "{output}");
+    }
+
+    pub fn fails(self, rank: impl FnOnce() -> Result<(), BoxError>, message: &str) {
+        let (passed, output) = self.run(rank);
+        assert!(
+            !passed && output.contains(message),
+            "expected a failure with {message:?}:\n{output}"
+        );
+    }
+
+    fn run(mut self, rank: impl FnOnce() -> Result<(), BoxError>) -> (bool, String) {
+        if std::env::var_os(INSIDE).is_some() {
+            let outcome = rank().inspect_err(|error| eprintln!("{error}"));
+            println!("the rank is done");
+            std::process::exit(outcome.is_err().into());
+        }
+        static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+        let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+        let test = std::thread::current().name().expect("a test's thread has its name").to_owned();
+        let (mut reader, writer) = std::io::pipe().unwrap();
+        self.command.args(["--exact", &test, "--nocapture"]).env(INSIDE, "1").stdin(Stdio::null());
+        let mut job = self
+            .command
+            .stdout(writer.try_clone().unwrap())
+            .stderr(writer)
+            .spawn()
+            .expect("an MPI launcher");
+        drop(self.command);
+
+        // The pipe closes only when every process of the job has ended.
+        let (sender, output) = mpsc::channel();
+        std::thread::spawn(move || {
+            let mut bytes = Vec::new();
+            reader.read_to_end(&mut bytes).unwrap();
+            sender.send(String::from_utf8_lossy(&bytes).into_owned())
+        });
+        let ended = output.recv_timeout(Duration::from_secs(self.seconds));
+        if ended.is_err() {
+            // Asked politely, a launcher takes its ranks with it.
+            Command::new("kill").arg(job.id().to_string()).status().unwrap();
+        }
+        let passed = job.wait().unwrap().success();
+        (
+            passed,
+            ended
+                .unwrap_or_else(|_| panic!("the job hung:\n{}", output.recv().unwrap_or_default())),
+        )
+    }
+}
