@@ -1,5 +1,7 @@
 //! Structured grids.
 
+mod redistribution;
+
 pub(crate) fn all() -> Vec<crate::harness::Test> {
-    Vec::new()
+    [redistribution::TESTS].concat()
 }

@@ -1,0 +1,185 @@
+//! Finds which boxes meet, though no rank sees them all.
+//!
+//! The grid is cut into tiles, at most one a rank, shaped like the average source box. Each box is
+//! sent to the tiles that it touches. A tile's rank checks that both sides cover it exactly, and
+//! tells the owner of each target box about the source boxes that meet it.
+
+use std::array::from_fn;
+use std::collections::BTreeMap;
+
+use comm_core::wire::Wire;
+use comm_core::{Comm, Error, Result, Sum};
+
+use super::cells::{self, Cells, EvenSplit, Stored};
+
+/// What errors call the two sides.
+pub(super) const SIDES: [&str; 2] = ["from", "to"];
+
+/// A box, with the rank that holds it.
+#[derive(Clone)]
+pub(super) struct Entry<const N: usize> {
+    pub rank: usize,
+    /// On its way to a tile, its side. On its way back, the number of the target box that it meets.
+    pub tag: usize,
+    pub stored: Stored<N>,
+}
+
+impl<const N: usize> Wire for Entry<N> {
+    fn put(&self, out: &mut Vec<u8>) {
+        let Stored { cells, start, strides } = &self.stored;
+        vec![[self.rank, self.tag, *start]].put(out);
+        let axis = |i: usize| [cells[i].start, cells[i].end, strides[i]];
+        (0..N).map(axis).collect::<Vec<_>>().put(out);
+    }
+
+    fn take(bytes: &mut &[u8]) -> Result<Self> {
+        let (head, axes): (Vec<[usize; 3]>, Vec<[usize; 3]>) = Wire::take(bytes)?;
+        let ([rank, tag, start], axis) = (head[0], |i: usize| axes[i]);
+        let (cells, strides) = (from_fn(|i| axis(i)[0]..axis(i)[1]), from_fn(|i| axis(i)[2]));
+        Ok(Self { rank, tag, stored: Stored { cells, start, strides } })
+    }
+}
+
+type Letters = BTreeMap<usize, Vec<u8>>;
+
+fn open<T: Wire>(letters: Vec<(usize, Vec<u8>)>) -> Result<Vec<T>> {
+    let mut all = Vec::new();
+    for (_, letter) in letters {
+        let mut bytes = &letter[..];
+        while !bytes.is_empty() {
+            all.push(T::take(&mut bytes)?);
+        }
+    }
+    Ok(all)
+}
+
+/// The source boxes that meet this rank's target boxes, each tagged with the target's number.
+/// Collective.
+pub(super) fn sources<const N: usize>(
+    comm: &Comm,
+    name: &str,
+    shape: [usize; N],
+    sides: &[Vec<Stored<N>>; 2],
+) -> Result<Vec<Entry<N>>> {
+    let tiles = Tiles::like(comm, shape, &sides[0])?;
+    let mut letters = Letters::new();
+    for (tag, boxes) in sides.iter().enumerate() {
+        for (number, stored) in boxes.iter().enumerate() {
+            let numbered = (number, Entry { rank: comm.rank(), tag, stored: stored.clone() });
+            for tile in tiles.touching(&stored.cells) {
+                numbered.put(letters.entry(tile).or_default());
+            }
+        }
+    }
+    let arrived = comm.setup().discover(name, Ok(letters.into_iter().collect()))?;
+    let replies = match tiles.cells(comm.rank()) {
+        Some(tile) => open(arrived).and_then(|boxes| introduce(&tile, &boxes)),
+        None => Ok(Letters::new()),
+    };
+    open(comm.setup().discover(name, replies.map(|replies| replies.into_iter().collect()))?)
+}
+
+/// A tile's letters to the owners of its target boxes.
+fn introduce<const N: usize>(tile: &Cells<N>, boxes: &[(usize, Entry<N>)]) -> Result<Letters> {
+    let side = |tag| boxes.iter().filter(move |(_, entry)| entry.tag == tag);
+    let [sources, targets] =
+        [0, 1].map(|tag| side(tag).map(|(_, entry)| entry).collect::<Vec<_>>());
+    check_cover(SIDES[0], tile, &sources)?;
+    check_cover(SIDES[1], tile, &targets)?;
+    let mut letters = Letters::new();
+    for (number, target) in side(1) {
+        for &source in &sources {
+            // A pair may meet in many tiles: the one with its first common cell reports it.
+            if let Some(common) = cells::common(&source.stored.cells, &target.stored.cells)
+                && (0..N).all(|axis| tile[axis].contains(&common[axis].start))
+            {
+                Entry { tag: *number, ..source.clone() }
+                    .put(letters.entry(target.rank).or_default());
+            }
+        }
+    }
+    Ok(letters)
+}
+
+/// Checks that each cell of `region` is in exactly one of `boxes`, which all touch it, by halving
+/// it until no box has an edge inside.
+fn check_cover<const N: usize>(side: &str, region: &Cells<N>, boxes: &[&Entry<N>]) -> Result<()> {
+    let edges_inside = |axis: usize| {
+        let ranges = boxes.iter().map(|entry| &entry.stored.cells[axis]);
+        let mut edges: Vec<_> = ranges.flat_map(|range| [range.start, range.end]).collect();
+        edges.retain(|&edge| region[axis].start < edge && edge < region[axis].end);
+        edges.sort_unstable();
+        edges.dedup();
+        (axis, edges)
+    };
+    let (axis, edges) = (0..N).map(edges_inside).max_by_key(|(_, e)| e.len()).unwrap_or_default();
+    if let Some(&cut) = edges.get(edges.len() / 2) {
+        return [region[axis].start..cut, cut..region[axis].end].into_iter().try_for_each(
+            |range| {
+                let mut half = region.clone();
+                half[axis] = range;
+                let touches =
+                    |entry: &&Entry<N>| cells::common(&entry.stored.cells, &half).is_some();
+                check_cover(side, &half, &boxes.iter().copied().filter(touches).collect::<Vec<_>>())
+            },
+        );
+    }
+    match boxes {
+        [_] => Ok(()),
+        [] => Err(Error::invalid(format_args!(
+            "the boxes of `{side}` leave a gap: no rank has the cells {region:?}"
+        ))),
+        [a, b, ..] => Err(Error::invalid(format_args!(
+            "the boxes of `{side}` overlap: {:?} of rank {} and {:?} of rank {} share cell {:?}",
+            a.stored.cells,
+            a.rank,
+            b.stored.cells,
+            b.rank,
+            cells::first(region)
+        ))
+        .on_rank(a.rank)),
+    }
+}
+
+struct Tiles<const N: usize>([EvenSplit; N]);
+
+impl<const N: usize> Tiles<N> {
+    /// Tiles about the size of the average of all ranks' `boxes`. Collective.
+    fn like(comm: &Comm, shape: [usize; N], boxes: &[Stored<N>]) -> Result<Self> {
+        let mut sums = vec![0_u64; N + 1];
+        for stored in boxes.iter().filter(|stored| !cells::is_empty(&stored.cells)) {
+            (0..N).for_each(|axis| sums[axis] += stored.cells[axis].len() as u64);
+            sums[N] += 1;
+        }
+        comm.allreduce_slice(&mut sums, Sum)?;
+        let mut parts: [usize; N] = from_fn(|axis| {
+            let fitting = shape[axis] as f64 * sums[N] as f64 / sums[axis].max(1) as f64;
+            (fitting.round() as usize).clamp(1, shape[axis].min(comm.size()))
+        });
+        while cells::volume(&parts) > comm.size() {
+            parts.iter_mut().max().into_iter().for_each(|most| *most -= 1);
+        }
+        Ok(Self(from_fn(|axis| EvenSplit { extent: shape[axis], parts: parts[axis] })))
+    }
+
+    fn counts(&self) -> [usize; N] {
+        self.0.map(|split| split.parts)
+    }
+
+    fn cells(&self, tile: usize) -> Option<Cells<N>> {
+        let at = cells::unravel(tile, self.counts());
+        (tile < cells::volume(&self.counts())).then(|| from_fn(|i| self.0[i].range(at[i])))
+    }
+
+    fn touching(&self, cells: &Cells<N>) -> impl Iterator<Item = usize> + use<N> {
+        let along = |axis: usize| match cells::is_empty(cells) {
+            true => 0..0,
+            false => {
+                self.0[axis].part_of(cells[axis].start)
+                    ..self.0[axis].part_of(cells[axis].end - 1) + 1
+            }
+        };
+        let counts = self.counts();
+        cells::each(&from_fn(along)).map(move |at| cells::ravel(at, counts))
+    }
+}
