@@ -8,13 +8,30 @@ use std::collections::BTreeMap;
 use comm_core::backend::{Indices, MAX_INDICES};
 use comm_core::wire::Wire;
 use comm_core::{Comm, Error, Result};
+use tracing::span::EnteredSpan;
 
 pub use crate::graph::EdgeList;
 use crate::graph::Graph;
+pub use crate::owners::{OwnLeaves, from_root_lists};
+pub use crate::piles::Piles;
 use crate::{Edge, Forest};
 
 fn too_large(what: impl Into<String>, value: usize, limit: usize) -> Error {
     Error::TooLarge { rank: None, what: what.into(), value: value as u64, limit: limit as u64 }
+}
+
+/// Whether a rank can have `count` indices; `what` names the count.
+///
+/// # Errors
+/// [`Error::TooLarge`] past [`MAX_INDICES`].
+pub fn check_count(what: &str, count: usize) -> Result<()> {
+    if count > MAX_INDICES { Err(too_large(what, count, MAX_INDICES)) } else { Ok(()) }
+}
+
+/// Traces the making of a forest, until it is dropped.
+pub(crate) fn span(comm: &Comm, call: &str, roots: usize) -> EnteredSpan {
+    let peers = tracing::field::Empty;
+    tracing::info_span!("forest", rank = comm.rank(), call, roots, peers).entered()
 }
 
 /// Sorts edges into a list for each rank, by ascending leaf.
@@ -27,9 +44,7 @@ pub fn sort_edges(
 ) -> Result<Vec<EdgeList>> {
     let edges = edges.into_iter();
     let announced = edges.size_hint().0;
-    if announced > MAX_INDICES {
-        return Err(too_large("the number of leaves", announced, MAX_INDICES));
-    }
+    check_count("the number of leaves", announced)?;
     let mut places = BTreeMap::new();
     let mut lists: Vec<(usize, Vec<u32>, Vec<u32>)> = Vec::new();
     let mut place = 0;
@@ -89,14 +104,7 @@ pub fn from_lists(
     roots: usize,
     lists: Result<Vec<EdgeList>>,
 ) -> Result<Forest> {
-    let span = tracing::info_span!(
-        "forest",
-        rank = comm.rank(),
-        call = name,
-        roots,
-        peers = tracing::field::Empty
-    );
-    let _entered = span.enter();
+    let span = span(comm, name, roots);
     let lists = lists.and_then(|lists| checked(comm, roots, lists));
     let letters = lists.as_ref().map_err(Error::clone).map(|lists| {
         let remote = lists.iter().filter(|list| list.rank != comm.rank());
@@ -146,9 +154,7 @@ pub fn from_lists(
 }
 
 fn checked(comm: &Comm, roots: usize, mut lists: Vec<EdgeList>) -> Result<Vec<EdgeList>> {
-    if roots > MAX_INDICES {
-        return Err(too_large("the number of roots", roots, MAX_INDICES));
-    }
+    check_count("the number of roots", roots)?;
     if let Some(list) = lists.iter().find(|list| list.leaves.len() != list.roots.len()) {
         let (leaves, roots, rank) = (list.leaves.len(), list.roots.len(), list.rank);
         return Err(Error::invalid(format_args!(

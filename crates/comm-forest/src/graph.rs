@@ -112,6 +112,21 @@ impl Graph {
         })
     }
 
+    /// This rank and then each neighbour, with the leaves here that point at it, and their roots.
+    pub(crate) fn outgoing(&self) -> impl Iterator<Item = (usize, &Indices, &Indices)> {
+        let roots = [&self.roots.local].into_iter().chain(&self.targets);
+        self.ranks().zip(self.leaves.lists()).zip(roots).map(|((rank, a), b)| (rank, a, b))
+    }
+
+    /// This rank and then each neighbour, with the roots here that its leaves point at.
+    pub(crate) fn incoming(&self) -> impl Iterator<Item = (usize, &Indices)> {
+        self.ranks().zip(self.roots.lists())
+    }
+
+    fn ranks(&self) -> impl Iterator<Item = usize> {
+        [self.comm.rank()].into_iter().chain(self.neighbours.iter().copied())
+    }
+
     pub(crate) fn degrees(&self) -> Vec<usize> {
         let mut degrees = vec![0; self.roots.len];
         for list in self.roots.lists() {

@@ -3,13 +3,21 @@
 //! Programs use these through the `starforest` crate. [`build`] and [`engine`] are for the layers
 //! in between: patterns, and interfaces to other languages.
 
+mod algebra;
+mod allreduce;
 pub mod build;
+mod bundle;
 pub mod engine;
 mod forest;
 mod graph;
 mod options;
+mod owners;
+mod piles;
 mod plan;
+mod summary;
 
+pub use bundle::{Bundle, Fields, Ops, Sources, Targets};
 pub use forest::{Edge, Forest};
 pub use options::PlanOptions;
 pub use plan::Plan;
+pub use summary::{Neighbour, Spread, Summary};

@@ -1,0 +1,98 @@
+//! Several arrays in one message.
+
+mod calls;
+mod tuples;
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use comm_core::Result;
+
+pub use tuples::{Fields, Ops, Sources, Targets};
+
+use crate::engine::{Call, Engine};
+use crate::{Forest, PlanOptions};
+
+/// A [`Plan`](crate::Plan) for several arrays, which travel in one message a neighbour.
+///
+/// `F` is a tuple of their element types. Calls take tuples of arrays, each of which may lie in
+/// memory of its own, and a tuple of ops or just `Replace`. The forms, the order of combining and
+/// the errors are a plan's.
+///
+/// ```text
+/// let mut bundle = forest.bundle::<(f64, u64)>([3, 1])?;
+/// bundle.bcast((&x, &ids), (&mut ghost_x, &mut ghost_ids), Replace)?;
+/// bundle.reduce((&ghost_f, &ghost_marks), (&mut f, &mut marks), (Sum, BitOr))?;
+/// ```
+pub struct Bundle<F> {
+    engine: Engine,
+    fields: PhantomData<fn(F) -> F>,
+}
+
+impl Forest {
+    /// Makes the channels to exchange several arrays at once. `F` is a tuple of their element
+    /// types, and `blocks` is an array of their block sizes. Collective.
+    ///
+    /// # Errors
+    /// The same on every rank: a block of 0, or ranks that differ in `F` or `blocks`.
+    pub fn bundle<F: Fields>(&self, blocks: F::Blocks) -> Result<Bundle<F>> {
+        self.bundle_with(blocks, &PlanOptions::new())
+    }
+
+    /// [`bundle`](Self::bundle), with a name or a route. Collective.
+    pub fn bundle_with<F: Fields>(
+        &self,
+        blocks: F::Blocks,
+        options: &PlanOptions,
+    ) -> Result<Bundle<F>> {
+        let engine = Engine::new(self, &F::types(blocks), options)?;
+        Ok(Bundle { engine, fields: PhantomData })
+    }
+}
+
+impl<F: Fields> Bundle<F> {
+    /// The forest that it moves data over.
+    pub fn forest(&self) -> &Forest {
+        self.engine.forest()
+    }
+
+    fn exchange(
+        &mut self,
+        call: Call,
+        from: impl Sources<F>,
+        mut to: impl Targets<F>,
+        ops: impl Ops<F>,
+    ) -> Result<()> {
+        ops.erase(|ops| to.write(ops, |to| from.read(|from| self.engine.exchange(call, from, to))))
+    }
+
+    fn begin(&mut self, call: Call, from: &impl Sources<F>) -> Result<()> {
+        from.read(|from| self.engine.begin(call, from))
+    }
+
+    fn end(&mut self, call: Call, mut to: impl Targets<F>, ops: impl Ops<F>) -> Result<()> {
+        ops.erase(|ops| to.write(ops, |to| self.engine.end(call, to)))
+    }
+
+    /// Runs `work` between `begin` and the end, for which `to` has been checked by then.
+    fn overlap<D: Targets<F>, R>(
+        &mut self,
+        call: Call,
+        begin: impl FnOnce(&mut Self, &D) -> Result<()>,
+        (mut to, ops): (D, impl Ops<F>),
+        work: impl FnOnce(&mut D) -> R,
+    ) -> Result<R> {
+        ops.erase(|ops| {
+            to.write(ops, |to| self.engine.check_end(call, to))?;
+            begin(self, &to)?;
+            let result = work(&mut to);
+            to.write(ops, |to| self.engine.end(call, to)).map(|()| result)
+        })
+    }
+}
+
+impl<F> fmt::Debug for Bundle<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Bundle").field("forest", self.engine.forest()).finish_non_exhaustive()
+    }
+}
