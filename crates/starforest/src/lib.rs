@@ -28,7 +28,10 @@ pub use comm_core::{
     Loc, LocPair, Located, LogicalAnd, LogicalOr, LogicalXor, Max, MaxLoc, Min, MinLoc, Number, Op,
     Ordered, Prod, Reduce, Replace, Result, Route, Scatter, Sum,
 };
-pub use comm_forest::{Edge, Forest, Plan, PlanOptions};
+pub use comm_forest::{
+    Bundle, Edge, Fields, Forest, Neighbour, Ops, Plan, PlanOptions, Sources, Spread, Summary,
+    Targets,
+};
 pub use comm_patterns::*;
 pub use comm_reduce::{Batch, Float, Group, Primitive, Ticket};
 pub use devices::*;
@@ -48,8 +51,8 @@ pub mod prelude {
     pub use comm_patterns::*;
 
     pub use crate::{
-        Batch, BitAnd, BitOr, BitXor, Comm, Complex, Data, DataMut, Device, DeviceBuffer, Edge,
-        Forest, Gather, Loc, LogicalAnd, LogicalOr, LogicalXor, Max, MaxLoc, Min, MinLoc, Plan,
-        PlanOptions, Prod, Reduce, Replace, Route, Scatter, Sum,
+        Batch, BitAnd, BitOr, BitXor, Bundle, Comm, Complex, Data, DataMut, Device, DeviceBuffer,
+        Edge, Forest, Gather, Loc, LogicalAnd, LogicalOr, LogicalXor, Max, MaxLoc, Min, MinLoc,
+        Plan, PlanOptions, Prod, Reduce, Replace, Route, Scatter, Sum,
     };
 }
