@@ -56,3 +56,7 @@ pub mod prelude {
         Plan, PlanOptions, Prod, Reduce, Replace, Route, Scatter, Sum,
     };
 }
+
+/// The manual's code, as doctests.
+#[cfg(doctest)]
+mod manual;

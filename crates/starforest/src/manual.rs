@@ -1,0 +1,11 @@
+macro_rules! pages {
+    ($($(#[$condition:meta])* $name:ident: $path:literal,)*) => {$(
+        $(#[$condition])*
+        #[doc = include_str!(concat!("../../../", $path))]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme: "README.md",
+}
