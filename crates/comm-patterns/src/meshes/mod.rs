@@ -1,1 +1,14 @@
-//! Data addressed by ID, and data that moves between ranks.
+//! Meshes and particles: data that is known by ID, and data that changes its rank.
+
+mod by_id;
+mod by_id_plan;
+mod directory;
+mod entries;
+mod migration;
+mod shared_ids;
+
+pub use by_id::ById;
+pub use by_id_plan::ByIdPlan;
+pub use directory::IdDirectory;
+pub use migration::Migration;
+pub use shared_ids::{Owners, SharedIds};
