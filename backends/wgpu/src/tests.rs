@@ -232,3 +232,25 @@ fn mistakes_are_errors() {
     Wgpu::of(&other).unwrap().device().destroy();
     assert!(matches!(survivor.to_vec(), Err(Error::Device { .. })));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_missing_driver_or_adapter_is_named() {
+    // Adapters are found once a process, so each case runs this test in a new one.
+    if let Ok(expected) = std::env::var("EXPECTED_ERROR") {
+        let error = open(0).unwrap_err().to_string();
+        return assert!(
+            error.starts_with("no device for wgpu") && error.contains(&expected),
+            "{error}"
+        );
+    }
+    let no_driver = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(|name| (name, "/dev/null"));
+    let no_adapter = [("WGPU_ADAPTER_NAME", "abacus")];
+    for (variables, expected) in [(&no_driver[..], "no Vulkan"), (&no_adapter, "`abacus`")] {
+        let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+        again.arg("a_missing_driver_or_adapter_is_named").env("EXPECTED_ERROR", expected);
+        let output = again.envs(variables.iter().copied()).output().unwrap();
+        let printed = String::from_utf8_lossy(&output.stdout);
+        assert!(printed.contains("ok. 1 passed"), "{printed}");
+    }
+}

@@ -85,6 +85,10 @@ fn open_by_name(name: &str, node_rank: usize) -> Result<Device> {
     }
 }
 
+#[cfg(all(doctest, feature = "wgpu"))]
+#[doc = include_str!("../../../docs/gpus.md")]
+struct Manual;
+
 #[cfg(test)]
 mod tests {
     use super::*;
