@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// The features that `test` turns on, all at once, so that everything is built only once.
-pub const FEATURES: &[&str] = &["mpi", "wgpu"];
+pub const FEATURES: &[&str] = &["mpi", "wgpu", "emulated"];
 
-/// The devices, besides the host, on which `test` runs the suite and the examples.
-pub const DEVICES: &[&str] = &[];
+/// The devices, besides the host, on which `test` runs the suite.
+pub const DEVICES: &[&str] = &["wgpu", "emulated"];
+
+/// Those of them that the library opens by name, on which `test` runs the examples too.
+pub const EXAMPLE_DEVICES: &[&str] = &["wgpu"];
 
 /// The values of `STARFOREST_ROUTE`.
 pub const ROUTES: &[&str] = &["auto", "shared", "messages"];

@@ -14,7 +14,7 @@ use super::{Options, build_programs};
 use crate::Result;
 use crate::mpi::Mpi;
 use crate::process::{self, Line};
-use crate::project::{self, DEVICES};
+use crate::project::{self, EXAMPLE_DEVICES};
 
 /// One file for each family of examples.
 const FAMILIES: &[fn() -> Vec<Case>] = &[sparse::cases, devices::cases];
@@ -60,7 +60,7 @@ pub fn check_all(options: &Options) -> Result {
 /// Runs a case in each of its settings.
 fn check(case: &Case, file: Option<&Path>, mpi: &Mpi) -> Result {
     let program = mpi.target().join("debug/examples").join(case.example());
-    let devices = DEVICES.iter().filter(|_| case.on_devices).map(Some);
+    let devices = EXAMPLE_DEVICES.iter().filter(|_| case.on_devices).map(Some);
     let mut first = None;
     for device in [None].into_iter().chain(devices) {
         for &ranks in case.ranks {
