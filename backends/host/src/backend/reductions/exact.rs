@@ -37,8 +37,9 @@ pub(super) fn add(terms: &mut [f64], sum: &mut ExactSum) {
 /// that was all.
 #[inline(always)]
 fn peel(terms: &mut [f64], exponent: i32, sum: &mut ExactSum) -> bool {
-    let units = [exponent - 51, exponent - 103].map(|unit| unit.max(-1074));
-    let [high, low] = units.map(|unit| times_power_of_two(1.5, unit + 52));
+    let units = [(exponent - 51).max(-1074), (exponent - 103).max(-1074)];
+    let high = times_power_of_two(1.5, units[0] + 52);
+    let low = times_power_of_two(1.5, units[1] + 52);
     let (mut highs, mut lows, mut left) = (0_u64, 0_u64, 0);
     for term in terms.iter_mut() {
         let upper = *term + high;

@@ -2,19 +2,16 @@
 
 use comm_core::backend::reductions::{Fold, Partial};
 
-use super::terms::Real;
-
 /// Independent running sums: enough to hide the latency of an addition.
-const LANES: usize = 16;
+pub(super) const LANES: usize = 16;
 
 #[inline(always)]
-fn total(mut lanes: [f64; LANES]) -> f64 {
-    for half in [8, 4, 2, 1] {
-        for lane in 0..half {
-            lanes[lane] += lanes[lane + half];
-        }
+pub(super) fn total(lanes: [f64; LANES]) -> f64 {
+    let mut four = [0.0; 4];
+    for k in 0..4 {
+        four[k] = (lanes[k] + lanes[k + 8]) + (lanes[k + 4] + lanes[k + 12]);
     }
-    lanes[0]
+    (four[0] + four[2]) + (four[1] + four[3])
 }
 
 /// The sum of `map` of each term.
@@ -28,31 +25,6 @@ pub(super) fn sum(terms: &[f64], map: impl Fn(f64) -> f64) -> f64 {
         }
     }
     rest.iter().fold(total(lanes), |sum, &term| sum + map(term))
-}
-
-/// Adds the [`sum`] of each pair's products to its partial, in one loop, so that the loads of a
-/// shared vector hit the line that has just arrived. Returns `N`.
-#[inline(always)]
-pub(super) fn products<R: Real, const N: usize>(
-    pairs: [(&[R], &[R]); N],
-    partials: &mut [Partial],
-) -> usize {
-    let count = pairs[0].0.len() / LANES;
-    let rows = pairs.map(|(x, y)| (&x.as_chunks::<LANES>().0[..count], &y.as_chunks().0[..count]));
-    let mut lanes = [[0.0; LANES]; N];
-    for row in 0..count {
-        for (lanes, (x, y)) in lanes.iter_mut().zip(rows) {
-            let (x, y): (&[R; LANES], &[R; LANES]) = (&x[row], &y[row]);
-            for lane in 0..LANES {
-                lanes[lane] += x[lane].into() * y[lane].into();
-            }
-        }
-    }
-    for ((lanes, (x, y)), partial) in lanes.into_iter().zip(pairs).zip(partials) {
-        let rest = x[count * LANES..].iter().zip(&y[count * LANES..]);
-        partial.sum += rest.fold(total(lanes), |sum, (&x, &y)| sum + x.into() * y.into());
-    }
-    N
 }
 
 /// Offers the extreme of `terms`, of which the first has the number `first`.

@@ -1,13 +1,14 @@
 //! Reductions of host vectors. All tasks advance together, a tile at a time, so that a vector that
 //! several share comes from memory once.
 //!
-//! The loops are plain Rust over fixed lanes, compiled once for each instruction set. Lanes and
+//! The loops are compiled once for each instruction set. Lanes and
 //! tiles are the same in all, and nothing is fused, so a sum has the same bits on any processor,
 //! alone or among other tasks.
 
-mod dispatch;
 mod exact;
 mod folds;
+mod products;
+mod simd;
 mod terms;
 
 use std::ops::Range;
@@ -17,18 +18,17 @@ use comm_core::Result;
 use comm_core::backend::reductions::{Fold, Partial, Reducer, Reductions, Task, Term};
 use comm_core::backend::{Scalar, View};
 
+use simd::Simd;
 use terms::Real;
 
 /// The values in a tile. The tiles of a few vectors fit the first-level cache.
 const TILE: usize = 1024;
-/// The most products whose running sums fit the registers.
-const FUSED: usize = 3;
 
 pub(super) struct HostReductions;
 
 impl Reductions for HostReductions {
     fn reducer(&self) -> Result<Box<dyn Reducer>> {
-        Ok(Box::new(Scratch { terms: [0.0; TILE], copies: [[0; TILE]; 2] }))
+        Ok(Box::new(Scratch::new()))
     }
 }
 
@@ -41,14 +41,18 @@ struct Scratch {
 
 impl Reducer for Scratch {
     fn run(&mut self, tasks: &[Task<'_>], partials: &mut [Partial]) -> Result<()> {
-        dispatch::run(self, tasks, partials);
+        simd::run(self, tasks, partials);
         Ok(())
     }
 }
 
 impl Scratch {
+    fn new() -> Self {
+        Self { terms: [0.0; TILE], copies: [[0; TILE]; 2] }
+    }
+
     #[inline(always)]
-    fn run_tiles(&mut self, tasks: &[Task<'_>], partials: &mut [Partial]) {
+    fn run_tiles(&mut self, simd: impl Simd, tasks: &[Task<'_>], partials: &mut [Partial]) {
         let longest = tasks.iter().map(Task::values).max().unwrap_or(0);
         for first in (0..longest).step_by(TILE) {
             let mut next = 0;
@@ -64,8 +68,8 @@ impl Scratch {
                 }
                 next += match task.scalar {
                     _ if tile.is_empty() => 1,
-                    Scalar::F64 => self.reals::<f64>(tasks, tile, partials),
-                    Scalar::F32 => self.reals::<f32>(tasks, tile, partials),
+                    Scalar::F64 => self.reals::<f64>(simd, tasks, tile, partials),
+                    Scalar::F32 => self.reals::<f32>(simd, tasks, tile, partials),
                     Scalar::I8 => integers!(i8),
                     Scalar::I16 => integers!(i16),
                     Scalar::I32 => integers!(i32),
@@ -84,25 +88,15 @@ impl Scratch {
     #[inline(always)]
     fn reals<R: Real>(
         &mut self,
+        simd: impl Simd,
         tasks: &[Task<'_>],
         tile: Range<usize>,
         partials: &mut [Partial],
     ) -> usize {
-        let task = &tasks[0];
-        let mut pairs: [(&[R], &[R]); FUSED] = Default::default();
-        let mut fused = 0;
-        for other in tasks.iter().take(FUSED) {
-            let Some(pair) = plain_product(other, task, &tile) else { break };
-            pairs[fused] = pair;
-            fused += 1;
+        let (task, fused) = (&tasks[0], products::add_star::<R>(simd, tasks, &tile, partials));
+        if fused > 0 {
+            return fused;
         }
-        match fused {
-            0 => {}
-            1 => return folds::products([pairs[0]], partials),
-            2 => return folds::products([pairs[0], pairs[1]], partials),
-            _ => return folds::products(pairs, partials),
-        }
-
         let ([x_copy, y_copy], partial) = (&mut self.copies, &mut partials[0]);
         let x = load::<R>(task.x, &tile, x_copy);
         let y = if terms::reads_y(task.term) { load(task.y, &tile, y_copy) } else { x };
@@ -121,22 +115,6 @@ impl Scratch {
         }
         1
     }
-}
-
-/// The tiles of `task`, if it is a plain sum of products that can run in step with `leader`.
-#[inline(always)]
-fn plain_product<'a, R: Real>(
-    task: &Task<'a>,
-    leader: &Task<'_>,
-    tile: &Range<usize>,
-) -> Option<(&'a [R], &'a [R])> {
-    let y = match (task.term, task.fold) {
-        _ if (task.scalar, task.x.bytes()) != (leader.scalar, leader.x.bytes()) => return None,
-        (Term::Product, Fold::Sum) => task.y,
-        (Term::Square, Fold::Sum) => task.x,
-        _ => return None,
-    };
-    Some((in_place(task.x, tile)?, in_place(y, tile)?))
 }
 
 #[inline(always)]

@@ -1,0 +1,87 @@
+//! Chooses the instruction set at run time.
+#![allow(unsafe_code)]
+
+use comm_core::backend::reductions::{Partial, Task};
+
+use super::Scratch;
+
+/// Arithmetic on four reals at once, for the loop that the compiler does not vectorise well by
+/// itself. A value of such a type proves that the processor has its instructions.
+pub(super) trait Simd: Copy {
+    type Four: bytemuck::Pod;
+
+    /// `sum + x·y`, rounded twice.
+    fn add_product(self, sum: Self::Four, x: Self::Four, y: Self::Four) -> Self::Four;
+}
+
+#[derive(Clone, Copy)]
+struct Portable;
+
+impl Simd for Portable {
+    type Four = [f64; 4];
+
+    #[inline(always)]
+    fn add_product(self, sum: [f64; 4], x: [f64; 4], y: [f64; 4]) -> [f64; 4] {
+        [sum[0] + x[0] * y[0], sum[1] + x[1] * y[1], sum[2] + x[2] * y[2], sum[3] + x[3] * y[3]]
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::{__m256d, _mm256_add_pd, _mm256_mul_pd};
+
+    use super::{Partial, Scratch, Simd, Task};
+
+    #[derive(Clone, Copy)]
+    struct Avx2;
+
+    impl Simd for Avx2 {
+        type Four = __m256d;
+
+        #[inline(always)]
+        fn add_product(self, sum: __m256d, x: __m256d, y: __m256d) -> __m256d {
+            // SAFETY: only `run` makes an `Avx2`.
+            unsafe { _mm256_add_pd(sum, _mm256_mul_pd(x, y)) }
+        }
+    }
+
+    #[target_feature(enable = "avx2")]
+    pub(super) fn run(scratch: &mut Scratch, tasks: &[Task<'_>], partials: &mut [Partial]) {
+        scratch.run_tiles(Avx2, tasks, partials);
+    }
+}
+
+pub(super) fn run(scratch: &mut Scratch, tasks: &[Task<'_>], partials: &mut [Partial]) {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        // SAFETY: the processor has AVX2.
+        return unsafe { x86::run(scratch, tasks, partials) };
+    }
+    scratch.run_tiles(Portable, tasks, partials);
+}
+
+#[cfg(test)]
+mod tests {
+    use comm_core::backend::reductions::{Fold, Term};
+    use comm_core::{Data, backend::Scalar};
+
+    use super::*;
+
+    #[test]
+    fn every_instruction_set_gives_the_same_bits() {
+        let [x, y] =
+            [1.0, 2.0].map(|step| Vec::from_iter((0..2502).map(|i| (step * i as f64).sin())));
+        let terms = [Term::Product, Term::Square, Term::CrossSum, Term::Modulus];
+        let tasks = [Fold::Sum, Fold::ExactSum].map(|fold| {
+            terms.map(|term| Task::new(term, fold, Scalar::F64, x.as_view(), y.as_view()))
+        });
+        let tasks = tasks.as_flattened();
+        let [mut chosen, mut portable] = [(); 2].map(|()| vec![Partial::default(); tasks.len()]);
+        run(&mut Scratch::new(), tasks, &mut chosen);
+        Scratch::new().run_tiles(Portable, tasks, &mut portable);
+        for (chosen, portable) in chosen.iter_mut().zip(&mut portable) {
+            let [chosen, portable] = [chosen, portable].map(|p| p.sum + p.exact.round_to_f64());
+            assert!(chosen != 0.0 && chosen == portable, "{chosen} and {portable}");
+        }
+    }
+}
