@@ -19,15 +19,32 @@ pub enum Route {
     Shared,
     /// Persistent point-to-point requests.
     Messages,
+    /// One non-blocking neighbourhood collective an exchange.
+    Neighbors,
+    /// `MPI_Put` into the receiver's window, a flush, and an empty message that says so.
+    OneSided,
 }
 
-const ROUTES: &[(Route, &str)] =
-    &[(Route::Auto, "auto"), (Route::Shared, "shared"), (Route::Messages, "messages")];
+const ROUTES: &[(Route, &str)] = &[
+    (Route::Auto, "auto"),
+    (Route::Shared, "shared"),
+    (Route::Messages, "messages"),
+    (Route::Neighbors, "neighbors"),
+    (Route::OneSided, "one-sided"),
+];
 
 impl Route {
     /// Its name, as `STARFOREST_ROUTE` takes it.
     pub fn name(self) -> &'static str {
         ROUTES[self as usize].1
+    }
+
+    /// The nearest route for channels that take their turns one by one, as a reduction's do.
+    ///
+    /// Those of [`Neighbors`](Self::Neighbors) must all send before any of them is polled.
+    #[must_use]
+    pub fn pairwise(self) -> Self {
+        if self == Self::Neighbors { Self::Messages } else { self }
     }
 }
 
@@ -60,6 +77,8 @@ pub struct Settings {
     pub ranks_per_node: Option<usize>,
     /// `STARFOREST_SHARED_BYTES`: the most shared memory that an MPI rank sets aside.
     pub shared_bytes: Option<usize>,
+    /// `STARFOREST_GPU_AWARE`: whether plans that do not say give MPI device pointers.
+    pub gpu_aware: bool,
 }
 
 impl Settings {
@@ -79,6 +98,10 @@ impl Settings {
             ranks_per_node: variable("STARFOREST_RANKS_PER_NODE", "a positive integer", |text| {
                 text.parse().ok().filter(|&ranks| ranks > 0)
             })?,
+            gpu_aware: variable("STARFOREST_GPU_AWARE", "0 or 1", |text| {
+                matches!(text, "0" | "1").then_some(text == "1")
+            })?
+            .unwrap_or(false),
             shared_bytes: variable("STARFOREST_SHARED_BYTES", "a number of bytes", |text| {
                 text.parse().ok()
             })?,

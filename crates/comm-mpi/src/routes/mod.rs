@@ -1,15 +1,23 @@
 //! Chooses a route for each peer, and opens its channel.
 
+mod graph;
+mod groups;
 mod link;
 mod messages;
+mod neighbors;
+mod one_sided;
+mod phase;
+mod pool;
 mod shared;
+mod window;
 
 use std::ffi::c_int;
 use std::sync::{Arc, Mutex};
 
 use comm_core::transport::{Channel, Peer, Settings};
 use comm_core::wire::Wire;
-use comm_core::{Comm, Result, Route};
+use comm_core::{Comm, Error, Result, Route};
+use groups::Groups;
 use link::{Link, Links};
 use messages::MessageChannel;
 use shared::{Place, SharedMemory};
@@ -19,6 +27,13 @@ use crate::runtime::{Mpi, lock};
 
 const OPENING: &str = "opening a plan";
 
+/// A buffer for messages, whose pages cost nothing until they are written.
+fn zeroed<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
+    let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
+    let short = |()| Error::OutOfMemory { rank: None, what: "a message".into(), bytes };
+    bytemuck::try_zeroed_vec(len).map_err(short)
+}
+
 /// What a transport's channels draw on.
 pub(crate) struct Routes {
     comm: RawComm,
@@ -26,6 +41,7 @@ pub(crate) struct Routes {
     node: Vec<usize>,
     links: Arc<Mutex<Links>>,
     shared: Mutex<SharedMemory>,
+    groups: Groups,
 }
 
 /// What one end tells the other: the tags that it receives under, and its shared buffer.
@@ -39,7 +55,8 @@ impl Routes {
         settings: &Settings,
     ) -> Self {
         let shared = Mutex::new(SharedMemory::new(settings.shared_bytes.unwrap_or(usize::MAX)));
-        Self { comm, node, links: Arc::new(Mutex::new(Links::new(largest_tag))), shared }
+        let links = Arc::new(Mutex::new(Links::new(largest_tag)));
+        Self { comm, node, links, shared, groups: Groups::new(comm) }
     }
 
     pub(crate) fn node(&self) -> &[usize] {
@@ -51,12 +68,31 @@ impl Routes {
         lock(&self.links).sweep(mpi);
     }
 
-    /// The last sweep, before MPI is finalised.
+    /// The last sweep, before MPI is finalised. Collective.
     pub(crate) fn release(&self, mpi: &Mpi) {
+        self.groups.release(mpi);
         self.sweep(mpi);
     }
 
     pub(crate) fn open(
+        &self,
+        comm: &Comm,
+        peers: &[Peer],
+        route: Route,
+    ) -> Result<Vec<Box<dyn Channel>>> {
+        match route {
+            Route::Neighbors if comm.size() > 1 => neighbors::open(&self.groups, comm, peers),
+            Route::OneSided if comm.size() > 1 => {
+                let empty: Vec<_> = peers.iter().map(|peer| Peer::new(peer.rank, 0)).collect();
+                let notices = self.open_pairs(comm, &empty, Route::Messages);
+                one_sided::open(&self.groups, comm, peers, notices)
+            }
+            _ => self.open_pairs(comm, peers, route),
+        }
+    }
+
+    /// Opens channels that concern only their two ends: shared memory, or messages.
+    fn open_pairs(
         &self,
         comm: &Comm,
         peers: &[Peer],
