@@ -12,6 +12,7 @@ pub mod model;
 
 mod engine;
 mod fft;
+mod gpu_aware;
 mod grids;
 mod meshes;
 mod reductions;
@@ -22,6 +23,7 @@ pub fn all() -> Vec<harness::Test> {
     [
         engine::all(),
         device::all(),
+        gpu_aware::all(),
         reductions::all(),
         meshes::all(),
         grids::all(),

@@ -1,12 +1,14 @@
 //! What can be chosen about a plan.
 
 use comm_core::Route;
+use comm_core::transport::Settings;
 
 /// Options for [`Forest::plan_with`](crate::Forest::plan_with).
 #[derive(Clone, Debug, Default)]
 pub struct PlanOptions {
     pub(crate) name: Option<String>,
     pub(crate) route: Option<Route>,
+    gpu_aware: Option<bool>,
 }
 
 impl PlanOptions {
@@ -27,5 +29,25 @@ impl PlanOptions {
     pub fn route(mut self, route: Route) -> Self {
         self.route = Some(route);
         self
+    }
+
+    /// Hands MPI device pointers instead of staging, where the library says that it takes them;
+    /// over `STARFOREST_GPU_AWARE`. It turns [`Route::Auto`] into [`Route::Messages`], so all ranks
+    /// must choose the same.
+    #[must_use]
+    pub fn gpu_aware(mut self, gpu_aware: bool) -> Self {
+        self.gpu_aware = Some(gpu_aware);
+        self
+    }
+
+    pub(crate) fn is_gpu_aware(&self, settings: &Settings) -> bool {
+        self.gpu_aware.unwrap_or(settings.gpu_aware)
+    }
+
+    pub(crate) fn chosen_route(&self, settings: &Settings) -> Route {
+        match self.route.unwrap_or(settings.route) {
+            Route::Auto if self.is_gpu_aware(settings) => Route::Messages,
+            route => route,
+        }
     }
 }

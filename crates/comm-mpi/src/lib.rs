@@ -5,6 +5,7 @@
 #![cfg(feature = "mpi")]
 
 mod communicators;
+mod gpu_aware;
 mod launch;
 mod letters;
 mod request;
@@ -13,5 +14,6 @@ mod runtime;
 mod transport;
 
 pub use communicators::{adopt, adopt_raw, lend};
+pub use gpu_aware::takes_device_pointers;
 pub use launch::run;
 pub use mpi;

@@ -43,7 +43,7 @@ pub use {bytemuck, ndarray};
 pub mod mpi {
     /// The version of the `mpi` crate that these functions name.
     pub use comm_mpi::mpi as rsmpi;
-    pub use comm_mpi::{adopt, adopt_raw, lend};
+    pub use comm_mpi::{adopt, adopt_raw, lend, takes_device_pointers};
 }
 
 /// What most programs name: `use starforest::prelude::*;`.

@@ -51,6 +51,11 @@ pub trait Channel: Send {
     /// Takes back all memory lent to an unfinished [`stream`](Self::stream). Where that is
     /// impossible, it ends the job with `cause`.
     fn recall(&mut self, _cause: &dyn fmt::Display) {}
+
+    /// Its turns in device memory, if it has any.
+    fn direct(&mut self) -> Option<&mut dyn super::DirectChannel> {
+        None
+    }
 }
 
 /// What both ends do in one turn. One end's `sent` is the other's `received`.

@@ -4,12 +4,14 @@
 //! [`Channel`]s, which carry the steady traffic. It knows no forest.
 
 mod channel;
+mod direct;
 mod failure;
 mod wait;
 
 use std::any::Any;
 
 pub use channel::{Cargo, Channel, Fault, Flow, Kind, Turn};
+pub use direct::{DeviceBoxes, DirectChannel};
 pub use failure::failure_of;
 pub use wait::{Stall, Waiter};
 

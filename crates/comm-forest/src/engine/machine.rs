@@ -4,12 +4,15 @@ use comm_core::backend::{Combine, View, ViewMut};
 use comm_core::{Error, Result};
 
 use super::device::check_apart;
+use super::direct::Direct;
 use super::{Call, Field, Leg, Target, Wires, host};
 
 /// All that an exchange changes.
 pub(super) struct Machine {
     pub wires: Wires,
     pub fields: Vec<Field>,
+    /// If the plan may use GPU-aware MPI.
+    pub direct: Option<Box<Direct>>,
 }
 
 impl Machine {
@@ -125,6 +128,11 @@ impl Machine {
         if let [View::Host(source)] = sources {
             return host::send(&mut self.wires, leg, source);
         }
+        if let Some(direct) = &mut self.direct
+            && direct.send(&mut self.wires, leg, sources)?
+        {
+            return Ok(());
+        }
         for (field, &source) in self.fields.iter_mut().zip(sources) {
             field.pack_remote(leg, source, &mut self.wires)?;
         }
@@ -133,6 +141,11 @@ impl Machine {
 
     #[inline]
     fn receive(&mut self, leg: Leg<'_>, targets: &mut [Target<'_>]) -> Result<()> {
+        if let Some(direct) = &mut self.direct
+            && direct.receive(&mut self.wires, leg, targets)?
+        {
+            return Ok(());
+        }
         if let [Target { data: ViewMut::Host(target), op }] = targets {
             return host::receive(&mut self.wires, leg, target, *op);
         }

@@ -2,6 +2,7 @@
 
 mod call;
 mod device;
+mod direct;
 mod field;
 mod host;
 mod machine;
@@ -53,7 +54,12 @@ impl Engine {
         let (fields, unit) = Field::lay_out(types);
         let types: Vec<_> = types.iter().map(FieldType::to_string).collect();
         let wires = Wires::open(forest, &types.join(" and "), unit, options)?;
-        Ok(Self { forest: forest.clone(), state: State::Idle, machine: Machine { wires, fields } })
+        let direct = options.is_gpu_aware(forest.comm().setup().settings()).then(Box::default);
+        Ok(Self {
+            forest: forest.clone(),
+            state: State::Idle,
+            machine: Machine { wires, fields, direct },
+        })
     }
 
     /// The forest that it moves data over.

@@ -80,7 +80,7 @@ impl Wires {
         });
         let signature = format!("plan of {types} over forest {}", graph.number);
         let channels =
-            setup.open(&signature, capacities, options.route.unwrap_or(setup.settings().route))?;
+            setup.open(&signature, capacities, options.chosen_route(setup.settings()))?;
         Ok(Self { channels, unit: unit?, name, pending: Vec::with_capacity(peers), waited: None })
     }
 

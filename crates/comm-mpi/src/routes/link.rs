@@ -6,6 +6,7 @@
 
 use std::collections::HashMap;
 use std::ffi::c_int;
+use std::sync::Arc;
 
 use comm_core::transport::Kind;
 use comm_core::{Error, Result};
@@ -31,6 +32,8 @@ pub(super) struct Link {
     first_tags: [c_int; 2],
     pub outbox: Vec<u8>,
     pub inbox: Vec<u8>,
+    /// The owner of the device memory that the last direct turn used.
+    pub device_boxes: Option<Arc<dyn Send + Sync>>,
     /// Persistent requests by slot; a send with its length.
     pub sends: [Option<(Request, usize)>; TAGS],
     pub receives: [Option<Request>; TAGS],
@@ -72,6 +75,7 @@ impl Link {
             first_tags,
             outbox,
             inbox,
+            device_boxes: None,
             sends,
             receives,
             sending,

@@ -1,12 +1,14 @@
 //! The route `messages`: a send and a receive a turn.
 #![allow(unsafe_code)]
 
+mod direct;
+
 use std::fmt::Display;
 use std::mem::ManuallyDrop;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use comm_core::transport::{Cargo, Channel, Fault, Flow, Kind, Turn};
+use comm_core::transport::{Cargo, Channel, DirectChannel, Fault, Flow, Kind, Turn};
 use comm_core::{Error, Result, Route};
 
 use super::link::{Link, Links, slot};
@@ -204,6 +206,10 @@ impl Channel for MessageChannel {
             cargo.unpack(0, self.inbox());
         }
         Ok(Flow::Done)
+    }
+
+    fn direct(&mut self) -> Option<&mut dyn DirectChannel> {
+        Some(self)
     }
 
     fn recall(&mut self, cause: &dyn Display) {
