@@ -1,8 +1,8 @@
 // Index lists, laid out as in src/moves/places.rs.
 
 struct Box {
-    u32 position, start, run, rows, planes;
-    u32 row_stride, plane_stride, volume_stride;
+    u32 position, len, start, run, rows, planes;
+    u32 row_stride, plane_stride, volume_stride, padding;
     Divisor by_run, by_rows, by_planes;
 
     // Entry `k` of the whole list, which lies in this box.
@@ -17,12 +17,17 @@ struct Box {
     }
 };
 
-// Not inlined, to keep compilation short.
-__device__ __attribute__((noinline)) u32 search(const Box* box, u32 boxes, u32 k) {
-    for (; boxes > 1; boxes -= boxes / 2) {
-        if (box[boxes / 2].position <= k) box += boxes / 2;
+// The box that holds entry `k`. These two are not inlined, to keep compilation short.
+__device__ __attribute__((noinline)) u32 find_box(const Box* boxes, u32 count, u32 k) {
+    u32 found = 0;
+    for (; count > 1; count -= count / 2) {
+        if (boxes[found + count / 2].position <= k) found += count / 2;
     }
-    return box->at(k);
+    return found;
+}
+
+__device__ __attribute__((noinline)) u32 search(const Box* boxes, u32 count, u32 k) {
+    return boxes[find_box(boxes, count, k)].at(k);
 }
 
 // One of three: an entry an index, several boxes, or one box that costs no load.
@@ -32,18 +37,22 @@ struct Places {
     u64 box_count;
     Box only;
 
-    // Several entries at once, so that their loads overlap.
+    // Several ascending entries at once, so that their loads overlap, and they share one search.
     template <u32 N>
     DEVICE void at(const u32 (&k)[N], u32 (&index)[N]) const {
         if (listed) {
 #pragma unroll
             for (u32 i = 0; i < N; ++i) index[i] = listed[k[i]];
-        } else if (boxes) {
+            return;
+        }
+        Box box = only;
+        if (boxes) box = boxes[find_box(boxes, u32(box_count), k[0])];
+        if (k[N - 1] - box.position < box.len) {
 #pragma unroll
-            for (u32 i = 0; i < N; ++i) index[i] = search(boxes, u32(box_count), k[i]);
+            for (u32 i = 0; i < N; ++i) index[i] = box.at(k[i]);
         } else {
 #pragma unroll
-            for (u32 i = 0; i < N; ++i) index[i] = only.at(k[i]);
+            for (u32 i = 0; i < N; ++i) index[i] = search(boxes, u32(box_count), k[i]);
         }
     }
 

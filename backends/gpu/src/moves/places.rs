@@ -23,10 +23,12 @@ pub(crate) fn reciprocal(divisor: u32) -> u64 {
 #[repr(C)]
 struct KernelBox {
     position: u32,
+    len: u32,
     start: u32,
     /// The run, the rows and the planes.
     counts: [u32; 3],
     strides: [u32; 3],
+    padding: u32,
     reciprocals: [u64; 3],
 }
 
@@ -39,16 +41,17 @@ pub(super) struct Places {
     only: KernelBox,
 }
 
-const _: () = assert!(size_of::<KernelBox>() == 56 && size_of::<Places>() == 80);
+const _: () = assert!(size_of::<KernelBox>() == 64 && size_of::<Places>() == 88);
 // SAFETY: it holds only integers.
 unsafe impl Zeroable for KernelBox {}
 // SAFETY: it holds only integers, and the assertion rules out padding.
 unsafe impl Pod for KernelBox {}
 
 impl From<&IndexBox> for KernelBox {
-    fn from(&IndexBox { position, start, run, counts, strides, .. }: &IndexBox) -> Self {
-        let counts = [run, counts[0], counts[1]];
-        Self { position, start, counts, strides, reciprocals: counts.map(reciprocal) }
+    fn from(part: &IndexBox) -> Self {
+        let &IndexBox { position, start, run, counts: [rows, planes, _], strides, .. } = part;
+        let (len, counts) = (part.len() as u32, [run, rows, planes]);
+        Self { position, len, start, counts, strides, padding: 0, reciprocals: counts.map(reciprocal) }
     }
 }
 
