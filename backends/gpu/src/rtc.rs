@@ -102,12 +102,19 @@ impl Vendor {
     fn open(&self) -> Option<Library> {
         let home = PathBuf::from(std::env::var_os(self.home.0).unwrap_or(self.home.1.into()));
         let folders = [PathBuf::new(), home.join("lib64"), home.join("lib")];
-        let mut paths = folders.iter().flat_map(|folder| {
-            let file = |(name, version): &_| format!("{DLL_PREFIX}{name}{DLL_SUFFIX}{version}");
-            self.libraries.iter().map(move |library| folder.join(file(library)))
-        });
         // SAFETY: the vendors' libraries can be loaded at any time, and are never unloaded.
-        paths.find_map(|path| unsafe { Library::new(path) }.ok())
+        let load = |path: PathBuf| unsafe { Library::new(path) }.ok();
+        folders.iter().find_map(|folder| {
+            let file = |(name, version): &_| format!("{DLL_PREFIX}{name}{DLL_SUFFIX}{version}");
+            let library = self.libraries.iter().find_map(|name| load(folder.join(file(name))))?;
+            // It opens its built-ins by name, which finds them here only if they are loaded.
+            let builtins = format!("{DLL_PREFIX}{}-builtins{DLL_SUFFIX}.", self.prefix);
+            let beside = folder.read_dir().into_iter().flatten().flatten();
+            beside
+                .filter(|entry| entry.file_name().to_string_lossy().starts_with(&builtins))
+                .for_each(|entry| std::mem::forget(load(entry.path())));
+            Some(library)
+        })
     }
 
     /// # Safety
