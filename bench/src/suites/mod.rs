@@ -1,6 +1,8 @@
 //! The suites.
 
 mod exchange;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod reduction;
 mod setup;
 
@@ -15,6 +17,8 @@ const ALL: &[Suite] = &[
     ("setup", setup::run),
     ("reduction", reduction::batched),
     ("exact", reduction::exact),
+    #[cfg(feature = "gpu")]
+    ("gpu", gpu::run),
 ];
 
 /// The suites of these names; for no name, all.
