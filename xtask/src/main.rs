@@ -2,7 +2,9 @@
 
 mod args;
 mod bench;
+mod bundle;
 mod ci;
+mod kernels;
 mod mpi;
 mod process;
 mod project;
@@ -17,8 +19,13 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// A task's help, whose first word is its name, and its body.
 type Task = (&'static str, fn(&Args) -> Result<ExitCode>);
 
-const TASKS: &[Task] =
-    &[(ci::HELP, ci::run), (test_mpi::HELP, test_mpi::run), (bench::HELP, bench::run)];
+const TASKS: &[Task] = &[
+    (ci::HELP, ci::run),
+    (test_mpi::HELP, test_mpi::run),
+    (bench::HELP, bench::run),
+    (kernels::HELP, kernels::run),
+    (bundle::HELP, bundle::run),
+];
 
 fn run() -> Result<ExitCode> {
     let words: Vec<String> = std::env::args().skip(1).collect();

@@ -26,6 +26,9 @@ const NEEDS: &[(&str, &str, Sign)] = &[
     ("cppcheck", "cppcheck", Sign::Program("cppcheck")),
     ("a Vulkan loader", "libvulkan1", Sign::Package),
     ("a Vulkan driver, such as lavapipe", "mesa-vulkan-drivers", Sign::Package),
+    ("ShellCheck", "shellcheck", Sign::Program("shellcheck")),
+    ("HIP and hiprtc", "libamdhip64-dev", Sign::Package),
+    ("pip, which fetches NVRTC", "python3-pip", Sign::Program("pip3")),
     ("ps", "procps", Sign::Program("ps")),
 ];
 

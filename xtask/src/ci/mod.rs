@@ -9,6 +9,7 @@ use std::time::Instant;
 
 use crate::Result;
 use crate::args::Args;
+use crate::kernels::checks as gpu;
 use crate::mpi::Mpi;
 use crate::process;
 use crate::project::{self, DEVICES, FEATURES, ROUTES, cargo};
@@ -26,6 +27,7 @@ const STEPS: &[Step] = &[
     ("install", |_| install::missing()),
     ("fmt", |_| process::run(&mut cargo("fmt --all --check"))),
     ("peers", |_| lint_peers()),
+    ("gpu-lint", |_| gpu::lint()),
     ("clippy", |_| clippy()),
     ("rustdoc", |_| {
         process::run(everything("doc --no-deps --lib")?.env("RUSTDOCFLAGS", "-D warnings"))
@@ -35,7 +37,10 @@ const STEPS: &[Step] = &[
     ("tests", |_| process::run(&mut everything("test --tests --no-fail-fast")?)),
     ("loom", |_| loom()),
     ("mpi", mpi_suite),
+    ("gpu-aware", |_| gpu::gpu_aware(&build_programs()?)),
+    ("kernels", |_| gpu::compile(&build_programs()?)),
     ("examples", examples::check_all),
+    ("cuda-hip", |_| gpu::link()),
     ("plain", |_| examples::check_plain_build()),
 ];
 

@@ -1,0 +1,85 @@
+//! Copies this system's Open MPI 4, cut down to one machine, and its Vulkan loader.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::copy;
+use crate::process::{output, which};
+use crate::{Result, project};
+
+/// Components for networks, schedulers, files and OpenSHMEM, whose libraries are large.
+const UNWANTED: &[&str] = &[
+    "ucx",
+    "ofi",
+    "psm",
+    "openib",
+    "netlink",
+    "slurm",
+    "flux",
+    "gridengine",
+    "_btl_sm",
+    "_io_",
+    "_fs_",
+    "_fbtl_",
+    "_fcoll_",
+    "_sharedfp_",
+    "_scoll_",
+    "_sshmem_",
+    "_memheap_",
+    "_atomic_",
+    "_pml_cm",
+    "_dbg_",
+];
+
+/// These belong to the C library and the compiler, so the other machine's own must be used.
+const THEIRS: &[&str] =
+    &["libc.", "libm.", "libdl.", "libpthread.", "librt.", "libgcc_s.", "libstdc++."];
+
+pub fn pack(bundle: &Path) -> Result {
+    let advice =
+        "the bundle is made from Debian's Open MPI 4; run `cargo xtask test --only install`";
+    let launcher = which("orterun").ok_or(advice)?;
+    let paths = output(Command::new("ompi_info").args(["--parsable", "--path", "all"]));
+    let path = |name: &str| {
+        let prefix = format!("path:{name}:");
+        let found = paths.as_ref()?.lines().find_map(|line| line.strip_prefix(&prefix));
+        found.map(PathBuf::from)
+    };
+    let [libraries, components, messages] =
+        ["libdir", "pkglibdir", "pkgdatadir"].map(|name| path(name).ok_or(advice));
+    let (libraries, mpi) = (libraries?, bundle.join("mpi"));
+
+    let mut programs = vec![copy(&launcher, &mpi.join("bin"))?];
+    for component in project::files(&components?, &["so"])? {
+        let name = component.file_name().unwrap_or_default().to_string_lossy();
+        if !UNWANTED.iter().any(|word| name.contains(word)) {
+            copy(&component, &mpi.join("components"))?;
+            programs.push(component);
+        }
+    }
+    for file in project::files(&messages?, &["txt"])? {
+        copy(&file, &mpi.join("share"))?;
+    }
+    // Debian keeps PMIx's components beside Open MPI's folder.
+    let system = libraries.ancestors().nth(2).ok_or(advice)?;
+    programs
+        .push(copy(&system.join("pmix2/lib/pmix/pmix_mca_pcompress_zlib.so"), &mpi.join("pmix"))?);
+
+    let mut needed =
+        programs.iter().map(|program| needs(program)).collect::<Result<Vec<_>>>()?.concat();
+    needed.sort();
+    needed.dedup();
+    needed.iter().try_for_each(|library| copy(library, &mpi.join("lib")).map(drop))?;
+    copy(&system.join("libvulkan.so.1"), &bundle.join("vulkan")).map(drop)
+}
+
+/// The libraries that `program` loads, other than [`THEIRS`].
+fn needs(program: &Path) -> Result<Vec<PathBuf>> {
+    let listed = output(Command::new("ldd").arg(program));
+    let listed = listed.ok_or_else(|| format!("ldd cannot read {}", program.display()))?;
+    let ours =
+        listed.lines().filter(|line| !THEIRS.iter().any(|name| line.trim().starts_with(name)));
+    Ok(ours
+        .filter_map(|line| Some(line.split_once(" => ")?.1.split_once(" (")?.0.into()))
+        .collect())
+}
