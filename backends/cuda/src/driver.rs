@@ -10,11 +10,16 @@ use comm_gpu::driver::{Arguments, Driver, Handle, Transfer};
 use comm_gpu::{Address, Grid};
 use cudarc::driver::sys::{self, CUresult};
 use cudarc::driver::{CudaStream, DriverError};
+use libloading::Library;
 
 pub fn is_installed() -> bool {
-    // SAFETY: the driver's library can be loaded at any time.
-    static IS_INSTALLED: LazyLock<bool> = LazyLock::new(|| unsafe { sys::is_culib_present() });
-    *IS_INSTALLED
+    // cudarc has such a test only when it does not link to the driver.
+    static DRIVER: LazyLock<Option<Library>> = LazyLock::new(|| {
+        let name = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+        // SAFETY: the driver's library can be loaded at any time, and is never unloaded.
+        unsafe { Library::new(name) }.ok()
+    });
+    DRIVER.is_some()
 }
 
 pub fn failed(device: &str, doing: &str, cause: DriverError) -> Error {

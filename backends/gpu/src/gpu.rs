@@ -19,7 +19,7 @@ use crate::{Address, Argument, Event, Grid, Kernel};
 /// Cheap to clone.
 ///
 /// ```
-/// use comm_core::{Device, DeviceBuffer, Result};
+/// use comm_core::{DeviceBuffer, Result};
 /// use comm_gpu::{Gpu, Grid};
 ///
 /// const SOURCE: &str = r#"
