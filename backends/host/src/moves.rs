@@ -3,11 +3,11 @@
 
 use comm_core::backend::{Combine, HostOp, Indices, Shape};
 
-use crate::kernels::{self, Kernel, Rows};
+use crate::kernels::{self, DISTANT_BYTES, Kernel, LOOKAHEAD, List, Rows};
 
 /// A part of an index list that one kernel call handles.
 enum Part<'a> {
-    List(&'a [u32]),
+    List(List<'a>),
     /// Rows from this byte of the array on.
     Rows(usize, Rows),
 }
@@ -28,7 +28,12 @@ fn walk(
     let fits = list.extent().checked_mul(unit).is_some_and(|needed| needed <= array_bytes);
     assert!(fits && first <= list.len() && count <= list.len() - first, "the caller checks bounds");
     let boxes = match list.shape() {
-        Shape::Listed(indices) => return visit(0, Part::List(&indices[first..first + count])),
+        Shape::Listed(all) => {
+            let ahead =
+                all.get(first + LOOKAHEAD..).filter(|_| list.extent() * unit >= DISTANT_BYTES);
+            let (indices, ahead) = (&all[first..first + count], ahead.unwrap_or_default());
+            return visit(0, Part::List(List { indices, ahead }));
+        }
         Shape::Boxes(boxes) => boxes,
     };
     let skipped = if first == 0 {
@@ -189,7 +194,7 @@ pub(crate) fn for_each_row(
     mut visit: impl FnMut(usize, usize, usize),
 ) {
     walk(list, first, bytes, unit, array_bytes, |offset, part| match part {
-        Part::List(indices) => {
+        Part::List(List { indices, .. }) => {
             for (k, &index) in indices.iter().enumerate() {
                 visit(offset + k * unit, index as usize * unit, unit);
             }

@@ -12,6 +12,7 @@ mod exchange;
 mod indices;
 mod loc;
 mod op;
+mod prefetch;
 mod settings;
 pub mod transport;
 pub mod wire;
@@ -38,4 +39,5 @@ pub mod backend {
     pub use crate::element::Scalar;
     pub use crate::indices::{IndexBox, Indices, MAX_INDICES, Shape};
     pub use crate::op::{AnyOp, Builtin, Combine, HostOp, OpKind};
+    pub use crate::prefetch::prefetch;
 }

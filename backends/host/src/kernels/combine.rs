@@ -6,7 +6,7 @@ use comm_core::{
     Min, MinLoc, Number, Op, Prod, Sum,
 };
 
-use super::{Kernel, ListKernel, Rows, for_each_index};
+use super::{Kernel, List, ListKernel, Rows, for_each_index};
 
 /// Combines a buffer into an array, whose blocks have `unit` bytes.
 #[inline]
@@ -92,11 +92,11 @@ unsafe fn run<T: Element, O: Op<T> + Default>(to: *mut u8, from: *const u8, coun
 unsafe fn any_list<T: Element, O: Op<T> + Default>(
     to: *mut u8,
     from: *const u8,
-    indices: &[u32],
+    list: List<'_>,
     unit: usize,
 ) {
     let count = unit / size_of::<T>();
-    for (k, &index) in indices.iter().enumerate() {
+    for (k, &index) in list.indices.iter().enumerate() {
         // SAFETY: the contract of a `ListKernel`.
         unsafe {
             let (to, from) = (to.add(index as usize * unit), from.add(k * unit));
@@ -108,11 +108,11 @@ unsafe fn any_list<T: Element, O: Op<T> + Default>(
 unsafe fn fixed_list<T: Number, const N: usize>(
     to: *mut u8,
     from: *const u8,
-    indices: &[u32],
+    indices: List<'_>,
     _: usize,
 ) {
     let unit = size_of::<[T; N]>();
-    for_each_index(to, indices, unit, |k, index| {
+    for_each_index(to, Some(from), indices, unit, |k, index| {
         // SAFETY: the contract of a `ListKernel`; a block has at least `unit` bytes.
         unsafe { run::<[T; N], Sum>(to.add(index * unit), from.add(k * unit), 1) }
     });

@@ -2,7 +2,7 @@
 
 use std::ptr::copy_nonoverlapping;
 
-use super::{Kernel, Rows, for_each_index};
+use super::{Kernel, List, Rows, for_each_index};
 
 /// Copies from an array into a buffer.
 #[inline]
@@ -51,17 +51,23 @@ unsafe fn copy<const GATHER: bool>(
 unsafe fn list<const GATHER: bool, const N: usize>(
     to: *mut u8,
     from: *const u8,
-    indices: &[u32],
+    indices: List<'_>,
     unit: usize,
 ) {
     let unit = if N == 0 { unit } else { N };
-    for_each_index(if GATHER { from } else { to }, indices, unit, |k, index| {
+    let (array, arriving) = if GATHER { (from, None) } else { (to.cast_const(), Some(from)) };
+    for_each_index(array, arriving, indices, unit, |k, index| {
         // SAFETY: the contract of a `ListKernel`.
         unsafe { copy::<GATHER>(to, from, index * unit, k * unit, unit) }
     });
 }
 
 unsafe fn any_rows<const GATHER: bool>(to: *mut u8, from: *const u8, all: Rows) {
+    #[cfg(target_arch = "x86_64")]
+    if (65..CACHED_BYTES).contains(&all.len) && is_x86_feature_detected!("avx2") {
+        // SAFETY: the same contract, and the processor has the instructions.
+        return unsafe { rows_avx2::<GATHER>(to, from, all) };
+    }
     // SAFETY: the same contract.
     unsafe { by_size!(rows, GATHER, all.len)(to, from, all) }
 }
@@ -71,5 +77,30 @@ unsafe fn rows<const GATHER: bool, const N: usize>(to: *mut u8, from: *const u8,
     for row in 0..rows.count {
         // SAFETY: the contract of a `RowKernel`.
         unsafe { copy::<GATHER>(to, from, row * rows.stride, row * len, len) }
+    }
+}
+
+/// Longer rows are left to `memcpy`, which may then write past the cache.
+#[cfg(target_arch = "x86_64")]
+const CACHED_BYTES: usize = 4 << 20;
+
+/// For rows of 64 bytes or more. Between two cores' caches, plain vector moves beat the string
+/// instructions that `memcpy` picks, and short rows are spared its call.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2")]
+unsafe fn rows_avx2<const GATHER: bool>(to: *mut u8, from: *const u8, rows: Rows) {
+    for row in 0..rows.count {
+        let (array, buffer) = (row * rows.stride, row * rows.len);
+        let (mut at, last) = (0, rows.len - 64);
+        // SAFETY: the contract of a `RowKernel`. The last line overlaps the one before it.
+        unsafe {
+            while at < last {
+                copy::<GATHER>(to, from, array + at, buffer + at, 64);
+                // Keeps the compiler from turning the loop back into `memcpy`.
+                std::arch::asm!("", options(nostack, preserves_flags));
+                at += 64;
+            }
+            copy::<GATHER>(to, from, array + last, buffer + last, 64);
+        }
     }
 }

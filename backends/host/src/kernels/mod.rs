@@ -4,6 +4,8 @@
 mod combine;
 mod copy;
 
+use comm_core::backend::prefetch;
+
 pub(crate) use combine::builtin;
 pub(crate) use copy::{gather, replace};
 
@@ -12,7 +14,7 @@ pub(crate) use copy::{gather, replace};
 ///
 /// # Safety
 /// All of those blocks are in bounds, and the array and the buffer do not overlap.
-pub(crate) type ListKernel = unsafe fn(to: *mut u8, from: *const u8, indices: &[u32], unit: usize);
+pub(crate) type ListKernel = unsafe fn(to: *mut u8, from: *const u8, list: List<'_>, unit: usize);
 
 /// Like a [`ListKernel`], on evenly spaced rows of the array.
 pub(crate) type RowKernel = unsafe fn(to: *mut u8, from: *const u8, rows: Rows);
@@ -32,27 +34,47 @@ pub(crate) struct Kernel {
     pub rows: RowKernel,
 }
 
-/// How many indices ahead a long scattered list is prefetched.
-const LOOKAHEAD: usize = 32;
+/// Some entries of an index list.
+#[derive(Clone, Copy)]
+pub(crate) struct List<'a> {
+    pub indices: &'a [u32],
+    /// The entries to prefetch, one at each of `indices` for as long as they last.
+    pub ahead: &'a [u32],
+}
 
-/// Calls `visit` with each position and index. Long lists mostly miss the cache, and prefetching
-/// keeps more misses in flight than the processor's own window does.
+/// How many indices ahead an array is prefetched. That keeps more misses in flight than
+/// the processor's own window does.
+pub(crate) const LOOKAHEAD: usize = 32;
+/// An array shorter than this is taken to be in the cache, where prefetching only costs.
+pub(crate) const DISTANT_BYTES: usize = 2 << 20;
+/// How many bytes ahead the buffer is prefetched. It was last written by another core.
+const BUFFER_LOOKAHEAD: usize = 1024;
+
+/// Calls `visit` with each position and index.
 #[inline(always)]
 fn for_each_index(
     array: *const u8,
-    indices: &[u32],
+    arriving: Option<*const u8>,
+    List { indices, ahead }: List<'_>,
     unit: usize,
     mut visit: impl FnMut(usize, usize),
 ) {
-    let ahead = if is_far_flung(indices, unit) { &indices[LOOKAHEAD..] } else { &[] };
+    let ahead = &ahead[..ahead.len().min(indices.len())];
     for (k, (&index, &next)) in indices.iter().zip(ahead).enumerate() {
         prefetch(array.wrapping_add(next as usize * unit));
         visit(k, index as usize);
     }
-    let rest = &indices[ahead.len()..];
-    let (groups, tail) = rest.as_chunks::<4>();
+    let (groups, tail) = indices[ahead.len()..].as_chunks::<4>();
+    let bytes = indices.len() * unit;
     for (g, group) in groups.iter().enumerate() {
         let (k, [a, b, c, d]) = (ahead.len() + 4 * g, *group);
+        if let Some(buffer) = arriving {
+            for line in 0..(4 * unit).div_ceil(64).min(4) {
+                prefetch(
+                    buffer.wrapping_add((k * unit + BUFFER_LOOKAHEAD + 64 * line).min(bytes - 1)),
+                );
+            }
+        }
         visit(k, a as usize);
         visit(k + 1, b as usize);
         visit(k + 2, c as usize);
@@ -60,21 +82,5 @@ fn for_each_index(
     }
     for (t, &index) in tail.iter().enumerate() {
         visit(indices.len() - tail.len() + t, index as usize);
-    }
-}
-
-/// Judges by a sample whether neighbouring entries lie further apart than a core's cache reaches.
-#[inline(always)]
-fn is_far_flung(indices: &[u32], unit: usize) -> bool {
-    let jump = |pair: &[u32]| pair[0].abs_diff(pair[1]) as usize * unit;
-    indices.len() >= 1024 && indices[..9].windows(2).map(jump).sum::<usize>() > 8 << 20
-}
-
-#[inline(always)]
-fn prefetch(_address: *const u8) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch never faults.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
     }
 }

@@ -8,6 +8,7 @@ use std::fmt::Display;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use comm_core::Route;
+use comm_core::backend::prefetch;
 use comm_core::transport::{Cargo, Channel, Fault, Flow, Kind, Turn};
 
 use crate::Buffer;
@@ -42,6 +43,12 @@ enum Phase {
 
 /// The form of a buffer that holds a whole message. [`stream`] has the others.
 const WHOLE: u8 = 0;
+
+/// Asks for the start of what the peer wrote all at once, instead of a line at a time.
+#[inline]
+fn warm(bytes: &[u8]) {
+    bytes[..bytes.len().min(2048)].chunks(64).for_each(|line| prefetch(line.as_ptr()));
+}
 
 impl SharedChannel {
     /// Joins a buffer of this rank's pool to the guest's handle on one of the peer's.
@@ -142,6 +149,7 @@ impl Channel for SharedChannel {
                 if is_whole {
                     self.take_over();
                     self.phase = Phase::Idle;
+                    warm(self.inbox());
                 }
                 Ok(is_whole)
             }

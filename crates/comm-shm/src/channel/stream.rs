@@ -4,10 +4,12 @@
 //! not call again for long, so the greeting is replaced by a whole message too. If both have
 //! greeted, each direction is either read in place, or passes in pieces that stay in the cache.
 
+use std::ops::Range;
+
 use comm_core::Error;
 use comm_core::transport::{Cargo, Channel, Fault, Flow, Turn};
 
-use super::{Phase, SharedChannel, WHOLE, loan};
+use super::{Phase, SharedChannel, WHOLE, loan, warm};
 use crate::Reach;
 use crate::buffer::{PIECE, read_process};
 
@@ -18,8 +20,13 @@ const LENDS: u8 = 2;
 const BORROWS: u8 = 4;
 const PIECES: u8 = 8;
 
-/// Below this, a system call's copy is slower than two through the cache.
-const COPY_ONCE: usize = 4 * PIECE;
+/// The sizes for which one copy by a system call beats two through the cache. Below, the call
+/// itself costs too much; above, pinning the pages does.
+const COPY_ONCE: Range<usize> = 4 * PIECE..32 * PIECE;
+
+/// A piece is unpacked and refilled in slices, so that reading from the peer's cache overlaps
+/// packing from our own.
+const SLICE: usize = PIECE.div_ceil(16);
 
 /// The bytes dealt with in each direction.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,9 +35,10 @@ pub(super) struct Progress {
     received: usize,
 }
 
-fn piece(turn: Turn, left: usize) -> usize {
+/// The whole blocks that come nearest to `bytes`.
+fn blocks(turn: Turn, bytes: usize) -> usize {
     let unit = turn.unit.max(1);
-    left.min((PIECE / unit).max(1) * unit)
+    (bytes / unit).max(1) * unit
 }
 
 impl SharedChannel {
@@ -81,7 +89,7 @@ impl SharedChannel {
         }
         let borrows = match self.buffer(1)?.reach() {
             Reach::SameProcess => turn.received > 0,
-            Reach::Process(_) => turn.received >= COPY_ONCE && cargo.target().is_some(),
+            Reach::Process(_) => COPY_ONCE.contains(&turn.received) && cargo.target().is_some(),
             Reach::None => false,
         };
         form |= if borrows { BORROWS } else { 0 };
@@ -115,7 +123,7 @@ impl SharedChannel {
             progress.received = self.turn.received;
         }
         // Even with nothing left, one more swap tells the lender that its array has been read.
-        self.send_piece(progress, cargo)
+        self.swap_piece(progress, 0, cargo)
     }
 
     unsafe fn read_in_place(&mut self, cargo: &mut dyn Cargo) -> Result<(), Fault> {
@@ -139,30 +147,51 @@ impl SharedChannel {
         }
     }
 
-    fn send_piece(&mut self, mut progress: Progress, cargo: &mut dyn Cargo) -> Result<(), Fault> {
-        let len = piece(self.turn, self.turn.sent - progress.sent);
-        if len > 0 {
-            // SAFETY: the buffer has just been taken over.
-            cargo.pack(progress.sent, unsafe { self.buffer(self.held)?.write(len) });
-            progress.sent += len;
+    /// Unpacks the `arrived` bytes of the buffer just taken over, fills it, and hands it back.
+    fn swap_piece(
+        &mut self,
+        before: Progress,
+        arrived: usize,
+        cargo: &mut dyn Cargo,
+    ) -> Result<(), Fault> {
+        let (turn, slice) = (self.turn, blocks(self.turn, SLICE));
+        let leaving = blocks(turn, PIECE).min(turn.sent - before.sent);
+        let capacity = self.capacity;
+        // SAFETY: this end holds the buffer.
+        let data = unsafe { self.buffer(self.held)?.write(capacity) };
+        let step = if arrived.min(leaving) > 0 { slice } else { capacity.max(1) };
+        for at in (0..arrived.max(leaving)).step_by(step) {
+            if at < arrived {
+                let end = arrived.min(at + step);
+                cargo.unpack(before.received + at, &data[at..end]);
+                warm(&data[end..arrived]);
+            }
+            if at < leaving {
+                cargo.pack(before.sent + at, &mut data[at..leaving.min(at + step)]);
+            }
         }
-        self.phase = Phase::Pieces(progress);
+        self.phase = Phase::Pieces(Progress {
+            sent: before.sent + leaving,
+            received: before.received + arrived,
+        });
         self.hand_over(PIECES)
     }
 
-    fn next_piece(&mut self, mut progress: Progress, cargo: &mut dyn Cargo) -> Result<Flow, Fault> {
+    fn next_piece(&mut self, progress: Progress, cargo: &mut dyn Cargo) -> Result<Flow, Fault> {
         if self.arrived()?.is_none() {
             return Ok(Flow::Waiting);
         }
         self.take_over();
-        let len = piece(self.turn, self.turn.received - progress.received);
-        if len > 0 {
-            // SAFETY: the buffer has just been taken over.
-            cargo.unpack(progress.received, unsafe { self.buffer(self.held)?.read(len) });
-            progress.received += len;
+        let (turn, capacity) = (self.turn, self.capacity);
+        let arrived = blocks(turn, PIECE).min(turn.received - progress.received);
+        // SAFETY: the buffer has just been taken over.
+        let data = &unsafe { self.buffer(self.held)?.read(capacity) }[..arrived];
+        warm(data);
+        if progress.sent < turn.sent || progress.received + arrived < turn.received {
+            return self.swap_piece(progress, arrived, cargo).map(|()| Flow::Moved);
         }
-        if progress != (Progress { sent: self.turn.sent, received: self.turn.received }) {
-            return self.send_piece(progress, cargo).map(|()| Flow::Moved);
+        if arrived > 0 {
+            cargo.unpack(progress.received, data);
         }
         loan::revoke(self.buffer(0)?);
         (self.turn.received, self.phase) = (0, Phase::Idle);
