@@ -2,11 +2,25 @@
 
 #![allow(unsafe_code)]
 
+use std::ffi::c_void;
 use std::path::Path;
 
 use libloading::{Library, library_filename};
 
 use crate::Result;
+
+pub type Handle = *mut c_void;
+pub type Free = unsafe extern "C" fn(Handle);
+
+/// A C object, and the function that frees it.
+pub struct Owned(pub Handle, pub Free);
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        // SAFETY: the handle came from the file that `Free` did, and is not used again.
+        unsafe { self.1(self.0) }
+    }
+}
 
 /// One file of `peers/`, compiled. It is never unloaded: MPI calls back into PETSc at the end.
 #[derive(Clone, Copy)]

@@ -8,7 +8,7 @@ mod launch;
 mod layouts;
 mod order;
 mod properties;
-mod steady;
+pub(crate) mod steady;
 mod values;
 
 use starforest::prelude::*;

@@ -63,6 +63,15 @@ fn rebuilt_plans_reuse_their_memory(Rank { comm, .. }: &Rank) -> Outcome {
     Ok(outcome?)
 }
 
+/// Runs `work`, and returns the names of the spans that this thread made meanwhile.
+pub(crate) fn span_names<R>(work: impl FnOnce() -> R) -> (R, Vec<String>) {
+    let (recorder, _second) =
+        (Arc::<Recorder>::default(), tracing::Dispatch::new(Recorder::default()));
+    let result = tracing::subscriber::with_default(recorder.clone(), work);
+    let spans = recorder.0.lock().unwrap();
+    (result, spans.iter().map(|span| span.0["span"].clone()).collect())
+}
+
 /// Keeps every span's fields as text, and its name under `span`.
 #[derive(Default)]
 struct Recorder(Mutex<Vec<Fields>>);

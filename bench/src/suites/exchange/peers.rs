@@ -2,16 +2,14 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::marker::PhantomData;
 
 use super::traffic::{Arrays, Traffic, Way};
-use crate::peer::Peer;
+use crate::peer::{Free, Handle, Owned, Peer};
 use crate::{Bench, Result};
 
-type Handle = *mut c_void;
 type Step = unsafe extern "C" fn(Handle, roots: *mut f64, leaves: *mut f64);
-type Free = unsafe extern "C" fn(Handle);
 
 /// `Graph` of `peers/graph.h`.
 #[repr(C)]
@@ -24,16 +22,6 @@ struct Graph {
     leaf_of: *const u32,
     root_of: *const u32,
     their_root_of: *const u32,
-}
-
-/// A C object, and the function that frees it.
-struct Owned(Handle, Free);
-
-impl Drop for Owned {
-    fn drop(&mut self) {
-        // SAFETY: the handle came from the file that `Free` did, and is not used again.
-        unsafe { self.1(self.0) }
-    }
 }
 
 /// A peer that has been handed a graph in the form that it likes, but has not been set up.
