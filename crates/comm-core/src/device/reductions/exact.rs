@@ -76,7 +76,7 @@ impl ExactSum {
     /// Adds `value`·2^`exponent`.
     ///
     /// # Panics
-    /// May, unless `exponent` is from [`LOWEST`](Self::LOWEST) to 2100.
+    /// May, unless `exponent` is from [`LOWEST`](Self::LOWEST) to 2112.
     #[inline]
     pub fn add_integer(&mut self, value: i64, exponent: i32) {
         if value == 0 {

@@ -5,9 +5,11 @@
 
 mod exact;
 mod partial;
+mod slot;
 
 pub use exact::{ExactSum, times_power_of_two};
 pub use partial::Partial;
+pub use slot::{SLOT_DIGITS, SLOT_WORDS, read_slots};
 
 use super::checked::check_array;
 use crate::backend::{Scalar, View};
