@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use comm_core::Result;
+use comm_core::backend::reductions::Reductions;
 use comm_core::backend::{Backend, Builtin, Memory, Mover, Moves, Region, Staging};
 
 use crate::driver::Transfer;
@@ -64,5 +65,9 @@ impl Backend for GpuBackend {
 
     fn pointer(&self, region: Region<'_>) -> Option<*mut u8> {
         Some(std::ptr::without_provenance_mut(address(region).ok()? as usize))
+    }
+
+    fn reductions(&self) -> Option<&dyn Reductions> {
+        Some(self)
     }
 }

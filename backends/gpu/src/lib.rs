@@ -13,6 +13,7 @@ mod modules;
 mod moves;
 mod program;
 mod raw;
+mod reductions;
 mod rtc;
 mod staging;
 mod stream;
