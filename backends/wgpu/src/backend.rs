@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use comm_core::backend::reductions::Reductions;
 use comm_core::backend::{Backend, Builtin, Memory, Mover, Moves, Region, Staging};
 use comm_core::{Device, Error, Result};
 
@@ -107,5 +108,9 @@ impl Backend for Wgpu {
 
     fn staging(&self, bytes: usize) -> Result<Box<dyn Staging>> {
         Ok(Box::new(Twins::new(self.gpu.clone(), bytes)?))
+    }
+
+    fn reductions(&self) -> Option<&dyn Reductions> {
+        Some(self)
     }
 }

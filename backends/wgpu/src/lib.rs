@@ -13,6 +13,7 @@ mod dispatch;
 mod gpu;
 mod memory;
 mod moves;
+mod reductions;
 mod shaders;
 mod staging;
 #[cfg(test)]

@@ -19,7 +19,7 @@ pub struct Shader {
 
 /// Every module that the backend may compile.
 pub fn shaders() -> Vec<Shader> {
-    Variant::all().map(Variant::shader).collect()
+    Variant::all().map(Variant::shader).chain(crate::reductions::shaders()).collect()
 }
 
 impl Shader {
