@@ -81,7 +81,8 @@ impl Collective {
                 peers.len() - 1
             });
         }
-        let channels = setup.open("Batch::new", Ok(peers.clone()), setup.settings().route)?;
+        let channels =
+            setup.open("Batch::new", Ok(peers.clone()), setup.settings().route.pairwise())?;
         let links = peers.iter().zip(channels).map(|(peer, channel)| Link::new(peer.rank, channel));
         let state = State {
             rank,
