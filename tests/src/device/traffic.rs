@@ -7,7 +7,7 @@ use super::another;
 use crate::harness::{Outcome, Rank, needs};
 use crate::model::Model;
 
-suite!(only_remote_values_leave_the_device);
+suite!(only_remote_values_leave_the_device, a_steady_step_has_three_launches_and_no_allocation);
 
 /// The bytes uploaded, index lists included, and downloaded, if the backend counts them.
 fn copied(_device: &Device) -> Option<[u64; 2]> {
@@ -62,4 +62,34 @@ fn only_remote_values_leave_the_device(rank: &Rank) -> Outcome {
         }
     }
     if findings.is_empty() { Ok(()) } else { Err(findings.join("; ").into()) }
+}
+
+fn a_steady_step_has_three_launches_and_no_allocation(rank: &Rank) -> Outcome {
+    needs(super::backend(rank) == "emulated", "the emulated driver")?;
+    #[cfg(feature = "emulated")]
+    {
+        let ranks = rank.comm.size();
+        let edges = (0..2 * ranks).map(|leaf| Edge::new(leaf, leaf % ranks, 0));
+        let mut plan = Forest::new(&rank.comm, 1, edges)?.plan::<f64>(1)?;
+        let (leaves, mut root) = (rank.device.zeros(2 * ranks)?, rank.device.zeros(1)?);
+        let counters = || comm_emulated::counters(&rank.device).ok_or("no counters");
+        plan.reduce(&leaves, &mut root, Sum)?;
+        let before = counters()?;
+        plan.reduce(&leaves, &mut root, Sum)?;
+        let after = counters()?;
+        // One launch for the edges within the rank, one to pack, and one to unpack.
+        assert_eq!(after.launches - before.launches, if ranks > 1 { 3 } else { 1 });
+        assert_eq!(after.allocations, before.allocations);
+
+        // A wait that grows long allocates, so the best of many steps counts.
+        let mut fewest = usize::MAX;
+        for _ in 0..100 {
+            let (outcome, heap) =
+                crate::allocations::measure(|| plan.reduce(&leaves, &mut root, Sum));
+            outcome?;
+            fewest = fewest.min(heap.allocations);
+        }
+        assert_eq!(fewest, 0);
+    }
+    Ok(())
 }

@@ -36,6 +36,16 @@ struct Job {
 @group(0) @binding(3) var<storage, read_write> destination: array<Word>;
 @group(0) @binding(4) var<storage, read_write> fetched: array<Word>;
 
+struct Thread {
+    @builtin(workgroup_id) group: vec3u,
+    @builtin(num_workgroups) groups: vec3u,
+    @builtin(local_invocation_index) local: u32,
+}
+
+fn invocation_of(thread: Thread) -> u32 {
+    return (thread.group.y * thread.groups.x + thread.group.x) * WORKGROUP + thread.local;
+}
+
 fn holds(window: Window, block: u32) -> bool {
     return block - window.first < window.count;
 }
@@ -74,12 +84,8 @@ fn index(list: List, k: u32) -> u32 {
 
 // Moves whose destinations all differ. Those outside the windows are left to another launch.
 @compute @workgroup_size(WORKGROUP)
-fn move_each(
-    @builtin(workgroup_id) group: vec3u,
-    @builtin(num_workgroups) groups: vec3u,
-    @builtin(local_invocation_index) local: u32,
-) {
-    let invocation = (group.y * groups.x + group.x) * WORKGROUP + local;
+fn move_each(thread: Thread) {
+    let invocation = invocation_of(thread);
     if invocation >= job.invocations {
         return;
     }
@@ -101,12 +107,8 @@ fn move_each(
 // Moves grouped by destination. The table starts with each group's first entry and destination,
 // and then the last one's end; the two lists hold each entry's source and place.
 @compute @workgroup_size(WORKGROUP)
-fn move_groups(
-    @builtin(workgroup_id) group: vec3u,
-    @builtin(num_workgroups) groups: vec3u,
-    @builtin(local_invocation_index) local: u32,
-) {
-    let invocation = (group.y * groups.x + group.x) * WORKGROUP + local;
+fn move_groups(thread: Thread) {
+    let invocation = invocation_of(thread);
     if invocation >= job.invocations {
         return;
     }
