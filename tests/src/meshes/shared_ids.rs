@@ -1,0 +1,81 @@
+//! Owners, numbers and sums of IDs that several ranks touch.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use starforest::prelude::*;
+
+use super::{deal, each_seed, random_ids, values_of};
+use crate::harness::{Outcome, Rank, same_bits};
+
+suite!(owners_and_numbers, sums, balance);
+
+/// Each rank's list, with repeats, and a rule.
+fn touched(rng: &mut fastrand::Rng, ranks: usize) -> (Vec<Vec<u64>>, Owners) {
+    let all = random_ids(rng, 100);
+    let picks: Vec<_> = (0..rng.usize(..400)).filter_map(|_| rng.choice(&all).copied()).collect();
+    (deal(rng, &picks, ranks), if rng.bool() { Owners::Lowest } else { Owners::Balanced })
+}
+
+fn owners_and_numbers(rank: &Rank) -> Outcome {
+    each_seed(40, |rng| {
+        let (me, ranks) = rank.place();
+        let (lists, rule) = touched(rng, ranks);
+        let shared = SharedIds::new(&rank.comm, &lists[me], rule)?;
+        let (map, ids) = (shared.map(), shared.ids());
+        let (owned, ghosts) = ids.split_at(map.owned_len());
+
+        // Every ID has one number, which the ghosts know.
+        let numbered = rank.comm.allgather(owned)?;
+        let distinct: BTreeSet<_> = lists.iter().flatten().collect();
+        assert_eq!((numbered.len(), numbered.iter().collect()), (distinct.len(), distinct));
+        assert!(map.ghosts().iter().map(|&global| &numbered[global as usize]).eq(ghosts));
+        assert!(owned.is_sorted() && map.ghosts().is_sorted());
+        if rule == Owners::Lowest {
+            assert!(owned.iter().all(|id| !lists[..me].concat().contains(id)));
+        }
+
+        assert_eq!(ids.len(), lists[me].iter().collect::<BTreeSet<_>>().len());
+        assert!(shared.locals().iter().map(|&local| &ids[local]).eq(&lists[me]));
+        assert!(numbered.iter().all(|id| shared.local(*id) == ids.iter().position(|o| o == id)));
+        assert_eq!(SharedIds::new(&rank.comm, &lists[me], rule)?.ids(), ids);
+        Ok(())
+    })
+}
+
+fn sums(rank: &Rank) -> Outcome {
+    each_seed(30, |rng| {
+        let (me, ranks) = rank.place();
+        let ((lists, rule), block) = (touched(rng, ranks), rng.usize(1..4));
+        let shared = SharedIds::new(&rank.comm, &lists[me], rule)?;
+        let distinct = |list: &Vec<u64>| Vec::from_iter(BTreeSet::from_iter(list.iter().copied()));
+        let cases = [
+            (shared.plan(block)?, shared.ids(), lists.iter().map(distinct).collect()),
+            (shared.plan_as_listed(block)?, &lists[me], lists.clone()),
+        ];
+        for (mut plan, ids, entries) in cases {
+            // An entry on rank r holds r + 1 times its ID's values.
+            let mut weights = BTreeMap::<u64, u64>::new();
+            for (list, weight) in entries.iter().zip(1..) {
+                list.iter().for_each(|&id| *weights.entry(id).or_default() += weight);
+            }
+            let scaled = |weight: &dyn Fn(u64) -> u64| -> Vec<u64> {
+                let values = values_of(ids, block).into_iter().enumerate();
+                values.map(|(k, value)| value.wrapping_mul(weight(ids[k / block]))).collect()
+            };
+            let mut values = rank.array(&scaled(&|_| me as u64 + 1))?;
+            plan.allreduce_in_place(&mut values, Sum)?;
+            same_bits("totals", &values.to_vec()?, &scaled(&|id| weights[&id]))?;
+        }
+        Ok(())
+    })
+}
+
+/// All ranks touch 1,000 IDs for each rank, and rank 0 has 500 more of its own, so it must take
+/// fewer of the shared ones.
+fn balance(rank: &Rank) -> Outcome {
+    let (me, ranks) = rank.place();
+    let ids: Vec<_> = (0..1000 * ranks as u64 + if me == 0 { 500 } else { 0 }).collect();
+    let owned = SharedIds::new(&rank.comm, &ids, Owners::Balanced)?.map().owned_len();
+    assert!(owned.abs_diff(1000 + 500 / ranks) <= 2 * ranks, "rank {me} owns {owned}");
+    Ok(())
+}
