@@ -2,10 +2,13 @@
 
 #![allow(dead_code, reason = "no example uses all of it")]
 
+mod lammps;
 pub mod matrix;
 mod matrix_market;
+pub mod mesh;
 mod options;
 pub mod text;
+pub mod trajectory;
 
 use std::fmt::{self, Display};
 use std::io::{self, Write};

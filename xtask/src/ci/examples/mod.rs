@@ -2,6 +2,7 @@
 
 mod case;
 mod devices;
+mod meshes;
 mod sparse;
 
 use std::fs;
@@ -17,7 +18,7 @@ use crate::process::{self, Line};
 use crate::project::{self, EXAMPLE_DEVICES};
 
 /// One file for each family of examples.
-const FAMILIES: &[fn() -> Vec<Case>] = &[sparse::cases, devices::cases];
+const FAMILIES: &[fn() -> Vec<Case>] = &[sparse::cases, meshes::cases, devices::cases];
 
 pub fn check_all(options: &Options) -> Result {
     let mpi = build_programs()?;

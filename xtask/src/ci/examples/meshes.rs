@@ -1,0 +1,149 @@
+//! `assemble` and `gather_by_id`, and through them the MFEM and LAMMPS readers.
+
+use super::Case;
+
+const MESH: &str = "\
+MFEM mesh v1.0
+
+dimension
+2
+
+elements
+3
+1 3 0 1 4 3
+1 2 1 2 4
+1 2 2 5 4
+
+boundary
+1
+1 1 0 1
+
+vertices
+6
+2
+0 0
+1 0
+2 0
+0 1
+1 1
+2 1
+";
+
+/// The box changes, atoms lie outside it, and the IDs are neither small nor in order.
+const DUMP: &str = "\
+ITEM: TIMESTEP
+0
+ITEM: NUMBER OF ATOMS
+3
+ITEM: BOX BOUNDS pp pp pp
+0 8
+0 4
+0 4
+ITEM: ATOMS id type x y z
+7 1 1 0 0
+3 1 5 1 0
+1099511627776 1 9 0 0.5
+ITEM: TIMESTEP
+10
+ITEM: NUMBER OF ATOMS
+3
+ITEM: BOX BOUNDS pp pp pp
+-8 8
+0 4
+0 4
+ITEM: ATOMS z y x id
+1 1 5 3
+0 0 -9 1099511627776
+0 2 1 7
+";
+
+pub fn cases() -> Vec<Case> {
+    [meshes(), bad_meshes(), dumps(), bad_dumps()].into_iter().flatten().collect()
+}
+
+fn meshes() -> Vec<Case> {
+    let assemble = || Case::new("assemble");
+    let small = |name, text: String| assemble().file(name, text).prints("checksum: 76");
+    let nothing = "MFEM mesh v1.0\ndimension\n2\nelements\n0\nboundary\n0\nvertices\n0\n";
+    vec![
+        assemble()
+            .data("beam-sphere.mesh")
+            .prints("owned: 670 580 581 803")
+            .prints("ghosts: 0 94 91 93")
+            .prints("checksum: 20471946"),
+        assemble()
+            .prints("owned: 676 507 507 507")
+            .prints("ghosts: 0 169 169 169")
+            .prints("checksum: 18990720"),
+        assemble().ranks(&[1]).prints("checksum: 15192576").threads_only(),
+        // The fourth rank has no element.
+        small("small.mesh", MESH.into()).prints("owned: 4 1 1 0").prints("ghosts: 0 2 2 0"),
+        small("windows.mesh", format!("\u{feff}{}", MESH.replace('\n', "\r\n"))).threads_only(),
+        small("comments.mesh", MESH.replace('\n', " # a note\n")).threads_only(),
+        small("wrapped.mesh", MESH.replace("s\n", "s\t").replace(" 4", "\n4")).threads_only(),
+        assemble().file("nothing.mesh", nothing).prints("owned: 0 0 0 0").threads_only(),
+    ]
+}
+
+fn bad_meshes() -> Vec<Case> {
+    let edited = |name, from, to, cause| {
+        Case::new("assemble").file(name, MESH.replace(from, to)).refuses(cause).threads_only()
+    };
+    vec![
+        Case::new("assemble no-such-file.mesh").refuses("no-such-file.mesh: "),
+        edited("empty.mesh", MESH, "", "but the file ends"),
+        edited("refined.mesh", "MFEM mesh", "MFEM NC mesh", "refined.mesh:1: expected `MFEM mesh"),
+        edited("few.mesh", "elements\n3", "elements\n4", "but found \"boundary\""),
+        edited("many.mesh", "elements\n3", "elements\n2", "`boundary` after 2 elements"),
+        edited("shape.mesh", "1 3 0", "1 8 0", "shape.mesh:8: expected a geometry from 0 to 7"),
+        edited("negative.mesh", "2 5 4", "2 -5 4", "but found \"-5\""),
+        edited("outside.mesh", "2 5 4", "2 6 4", "vertex 6, but there are 6"),
+        edited("cut.mesh", "vertices", "", "expected `vertices`, but the file ends"),
+    ]
+}
+
+fn dumps() -> Vec<Case> {
+    let replay = || Case::new("gather_by_id");
+    let small = |name, text: String| {
+        let case = replay().file(name, text).prints("frames: 2").prints("migrated: 3");
+        case.prints("held: 1 0 1 1").prints("checksum: 3.35e1")
+    };
+    let edited = |name, from, to| small(name, DUMP.replace(from, to)).threads_only();
+    vec![
+        replay()
+            .data("polymer.lammpstrj")
+            .prints("frames: 42")
+            .prints("migrated: 4681")
+            .prints("held: 435 426 426 427")
+            .prints("checksum: 3.735720259671e10"),
+        replay().prints("frames: 10").prints("migrated: 713").prints("held: 248 250 254 248"),
+        replay().ranks(&[1, 3]).prints("checksum: 2.400863761875e8").threads_only(),
+        // There are more ranks than atoms.
+        small("small.lammpstrj", DUMP.into()),
+        edited("windows.lammpstrj", "\n", " \r\n"),
+        edited("tilted.lammpstrj", "\n0 4", "\n0 4.0e+00 0.5"),
+        edited(
+            "timed.lammpstrj",
+            "ITEM: TIMESTEP",
+            "ITEM: UNITS\nlj\nITEM: TIME\n0.5\nITEM: TIMESTEP",
+        ),
+    ]
+}
+
+fn bad_dumps() -> Vec<Case> {
+    let bad = |name, text: String, cause| Case::new("gather_by_id").file(name, text).refuses(cause);
+    let edited = |name, from, to, cause| bad(name, DUMP.replace(from, to), cause).threads_only();
+    let fewer = DUMP.replace("10\nITEM: NUMBER OF ATOMS\n3", "10\nITEM: NUMBER OF ATOMS\n2");
+    vec![
+        bad("cut.lammpstrj", DUMP.replace("0 2 1 7\n", ""), "expected atom 3 of 3"),
+        bad("lost.lammpstrj", fewer.replace("0 2 1 7\n", ""), "frame 2 lacks atom 7")
+            .threads_only(),
+        edited("empty.lammpstrj", DUMP, "", "but the file ends"),
+        edited("new.lammpstrj", "0 2 1 7", "0 2 1 8", "frame 2 has a new atom, 8"),
+        edited("twice.lammpstrj", "3 1 5 1 0", "7 1 5 1 0", ":11: this frame has atom 7 twice"),
+        edited("scaled.lammpstrj", "x y z", "xs ys zs", "there is no column `x`"),
+        edited("flat.lammpstrj", "-8 8", "8 8", "flat.lammpstrj:18: expected a box"),
+        edited("nan.lammpstrj", "0.5", "nan", "expected a finite number"),
+        edited("long.lammpstrj", "ATOMS\n3", "ATOMS\n2", "expected `ITEM: TIMESTEP`"),
+    ]
+}
