@@ -1,8 +1,10 @@
 //! The suites.
 
+mod by_id;
 mod exchange;
 #[cfg(feature = "gpu")]
 mod gpu;
+mod rebuild;
 mod reduction;
 mod setup;
 
@@ -17,6 +19,8 @@ const ALL: &[Suite] = &[
     ("setup", setup::run),
     ("reduction", reduction::batched),
     ("exact", reduction::exact),
+    ("by-id", by_id::run),
+    ("rebuild", rebuild::run),
     #[cfg(feature = "gpu")]
     ("gpu", gpu::run),
 ];
