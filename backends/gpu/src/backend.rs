@@ -59,6 +59,10 @@ impl Backend for GpuBackend {
         Ok(Box::new(Twins::new(&self.0, bytes)?))
     }
 
+    fn fork(&self) -> Result<Option<comm_core::Device>> {
+        Ok(Some(comm_core::Device::new(Self(Arc::new(self.0.fork()?)))))
+    }
+
     fn pointer_api(&self) -> Option<&'static str> {
         Some(self.0.driver.api())
     }

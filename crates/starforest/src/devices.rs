@@ -9,7 +9,7 @@ pub use comm_cuda as cuda;
 pub use comm_hip as hip;
 
 /// What CUDA and HIP share: your own kernels and memory, on the stream that exchanges use.
-#[cfg(any(feature = "cuda", feature = "hip"))]
+#[cfg(feature = "gpu")]
 pub mod gpu {
     pub use comm_gpu::{Address, Argument, Event, Gpu, Grid, Kernel, Wrapped, WrappedMut};
 }

@@ -34,6 +34,7 @@ pub use comm_forest::{
 };
 pub use comm_patterns::*;
 pub use comm_reduce::{Batch, Float, Group, Primitive, Ticket};
+pub use comm_stream as stream;
 pub use devices::*;
 pub use launch::{launch, launch_threads};
 pub use {bytemuck, ndarray};

@@ -48,6 +48,11 @@ pub trait Backend: Any + Send + Sync {
     /// Allocates `bytes` bytes on the device, and their twin in pinned host memory.
     fn staging(&self, bytes: usize) -> Result<Box<dyn Staging>>;
 
+    /// Opens another stream on the same memory, whose work can overlap this one's, if it has them.
+    fn fork(&self) -> Result<Option<Device>> {
+        Ok(None)
+    }
+
     /// The API whose pointers it has, such as `cuda`, if a GPU-aware MPI could take them.
     fn pointer_api(&self) -> Option<&'static str> {
         None
@@ -62,6 +67,11 @@ pub trait Backend: Any + Send + Sync {
     fn reductions(&self) -> Option<&dyn reductions::Reductions> {
         None
     }
+}
+
+/// See [`Backend::fork`].
+pub fn fork(device: &Device) -> Result<Option<Device>> {
+    device.0.fork()
 }
 
 /// An allocation. Its backend recovers its own type by downcasting.

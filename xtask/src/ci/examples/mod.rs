@@ -4,6 +4,7 @@ mod case;
 mod devices;
 mod meshes;
 mod sparse;
+mod streaming;
 
 use std::fs;
 use std::path::Path;
@@ -18,7 +19,8 @@ use crate::process::{self, Line};
 use crate::project::{self, EXAMPLE_DEVICES};
 
 /// One file for each family of examples.
-const FAMILIES: &[fn() -> Vec<Case>] = &[sparse::cases, meshes::cases, devices::cases];
+const FAMILIES: &[fn() -> Vec<Case>] =
+    &[sparse::cases, streaming::cases, meshes::cases, devices::cases];
 
 pub fn check_all(options: &Options) -> Result {
     let mpi = build_programs()?;

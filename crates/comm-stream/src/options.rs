@@ -1,0 +1,35 @@
+//! What can be chosen about a streamer.
+
+/// Options for [`Streamer::new`](crate::Streamer::new).
+#[derive(Clone, Debug)]
+pub struct StreamOptions {
+    pub(crate) threads: usize,
+    pub(crate) block: usize,
+}
+
+impl Default for StreamOptions {
+    fn default() -> Self {
+        Self { threads: 2, block: 1 << 18 }
+    }
+}
+
+impl StreamOptions {
+    /// Two threads, and blocks of 2¹⁸ items.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// How many threads copy blocks and submit kernels, the caller's included.
+    #[must_use]
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.threads = threads;
+        self
+    }
+
+    /// How many items a block has, not counting its ghosts. The last one may have fewer.
+    #[must_use]
+    pub fn block(mut self, items: usize) -> Self {
+        self.block = items;
+        self
+    }
+}
