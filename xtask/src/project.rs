@@ -14,7 +14,7 @@ pub const DEVICES: &[&str] = &["wgpu", "emulated"];
 pub const EXAMPLE_DEVICES: &[&str] = &["wgpu"];
 
 /// The values of `STARFOREST_ROUTE`.
-pub const ROUTES: &[&str] = &["auto", "shared", "messages"];
+pub const ROUTES: &[&str] = &["auto", "shared", "messages", "neighbors", "one-sided"];
 
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies within the workspace")

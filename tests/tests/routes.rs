@@ -1,0 +1,162 @@
+//! What only a job of its own can show of the routes: MPI's thread level, its handles, and its end.
+#![allow(unsafe_code)]
+
+#[allow(dead_code, reason = "the other launcher tests use the rest")]
+mod job;
+
+use std::thread;
+
+use comm_core::transport::{Kind, Peer, Turn, Waiter};
+use job::Job;
+use starforest::BoxError;
+use starforest::mpi::rsmpi::{self, Threading, ffi, traits::*};
+use starforest::prelude::*;
+use starforest_tests::harness::refused;
+
+const POOLED: [Route; 2] = [Route::Neighbors, Route::OneSided];
+
+/// The plan in which leaf `i` points at root `i` of the rank `hop` further on.
+fn shift(comm: &Comm, hop: usize, len: usize, route: Route) -> starforest::Result<Plan<usize>> {
+    let owner = (comm.rank() + hop) % comm.size();
+    let forest = Forest::new(comm, len, (0..len).map(|i| Edge::new(i, owner, i)))?;
+    forest.plan_with(1, &PlanOptions::new().route(route))
+}
+
+fn launch(program: impl Fn(&Comm) -> Result<(), BoxError> + Sync) -> Result<(), BoxError> {
+    Ok(starforest::launch(0, program).map(drop)?)
+}
+
+#[test]
+fn a_funneled_mpi_refuses_other_threads() {
+    Job::new(2).passes(|| {
+        let (universe, level) =
+            rsmpi::initialize_with_threading(Threading::Funneled).ok_or("MPI runs")?;
+        assert_eq!(level, Threading::Funneled, "this MPI grants more than it was asked for");
+        let comm = starforest::mpi::adopt(&universe.world())?;
+        let words = ["thread level Funneled", "MPI_THREAD_SERIALIZED"];
+        for route in [Route::Auto, Route::Shared, Route::Messages, POOLED[0], POOLED[1]] {
+            let (mut plan, mut leaf) = (shift(&comm, 1, 1, route)?, [9]);
+            let (mut batch, spare) = (Batch::new(&comm)?, shift(&comm, 1, 1, route)?);
+            let sum = batch.value(1, Sum)?;
+            let elsewhere = || {
+                refused(plan.bcast(&[5], &mut leaf, Replace), &words);
+                refused(batch.start(), &words);
+                refused(batch.get(sum), &words);
+                drop(spare);
+            };
+            thread::scope(|scope| scope.spawn(elsewhere).join()).map_err(|_| "not refused")?;
+            // Nothing was sent, so the main thread can carry on.
+            assert_eq!(leaf, [9]);
+            plan.bcast(&[comm.rank()], &mut leaf, Replace)?;
+            assert_eq!((leaf, batch.get(sum)?), ([1 - comm.rank()], 2));
+        }
+        let other = comm.duplicate()?;
+        refused(thread::spawn(move || shift(&other, 1, 1, Route::Auto)).join().unwrap(), &words);
+        Ok(())
+    });
+}
+
+/// MPI numbers its live communicators, those inside windows too, from the lowest free number.
+fn next_handle(comm: &Comm) -> starforest::Result<i32> {
+    let duplicate = starforest::mpi::lend(comm)?.duplicate();
+    // SAFETY: a live communicator.
+    Ok(unsafe { ffi::RSMPI_Comm_c2f(duplicate.as_raw()) })
+}
+
+fn rebuild(comm: &Comm, plans: usize) -> Result<(), BoxError> {
+    for route in POOLED {
+        let before = next_handle(comm)?;
+        let mut kept = Vec::new();
+        for number in 0..plans {
+            // Other neighbours and other sizes, so that not every plan can reuse an old one's.
+            let (hop, len) = (number % comm.size(), if number % 97 == 0 { 1 << 16 } else { 3 });
+            let (mut plan, mut leaves) = (shift(comm, hop, len, route)?, vec![0; len]);
+            plan.bcast(&vec![number; len], &mut leaves, Replace)?;
+            assert_eq!([leaves[0], leaves[len - 1]], [number; 2]);
+            // Ranks drop a plan at different times.
+            kept.push(plan);
+            kept.drain(..kept.len().saturating_sub(2 * comm.rank()));
+        }
+        assert!((0..40).contains(&(next_handle(comm)? - before)), "on route {route}");
+
+        // The count does see plans that are alive, and sees them go.
+        let alive = (0..100).map(|_| shift(comm, 1, 1, route)).collect::<Result<Vec<_>, _>>()?;
+        assert!(next_handle(comm)? - before > 80);
+        drop(alive);
+        shift(comm, 1, 1, route)?;
+        assert!(next_handle(comm)? - before < 40, "on route {route}");
+    }
+    Ok(())
+}
+
+/// `STARFOREST_TEST_PLANS=100000` makes more plans than MPI has handles, which takes minutes.
+#[test]
+fn dropped_plans_give_their_handles_back() {
+    let plans = std::env::var("STARFOREST_TEST_PLANS").map_or(200, |text| text.parse().unwrap());
+    Job::new(2).patience(120 + plans as u64 / 50).passes(|| launch(|comm| rebuild(comm, plans)));
+}
+
+#[test]
+fn mpi_is_finalised_with_plans_alive() {
+    Job::new(3).passes(|| {
+        let mut survivors = starforest::launch(0, |comm| {
+            let mut plans = Vec::new();
+            for route in POOLED {
+                // Overlapping pairs, each with a plan that only one of the two has begun.
+                for outsider in 0..3 {
+                    let pair = comm.split(usize::from(comm.rank() == outsider), 0)?;
+                    let mut plan = shift(&pair, 1, 30_000, route)?;
+                    if pair.rank() == 0 {
+                        plan.begin_bcast(&vec![1; 30_000])?;
+                    }
+                    plans.push(plan);
+                }
+                plans.push(shift(comm, 1, 1, route)?);
+            }
+            Ok(plans)
+        })?;
+        let idle = survivors[0].last_mut().ok_or("no plan")?;
+        refused(idle.bcast(&[1], &mut [0], Replace), &["finalised"]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_time_out_names_the_plan() {
+    let program = |comm: &Comm| {
+        let mut plans = [shift(comm, 1, 1, POOLED[0])?, shift(comm, 1, 1, POOLED[1])?];
+        // Each rank waits on a plan that the other has not begun, and holds on to the other.
+        let outcome = plans[comm.rank()].bcast(&[1], &mut [0], Replace);
+        refused(outcome, &["bcast on plan", &format!("for rank {}", 1 - comm.rank())]);
+        Ok(())
+    };
+    Job::new(2).env("STARFOREST_TIMEOUT", "3").passes(|| launch(program));
+}
+
+#[test]
+fn a_message_can_pass_2_gib() {
+    const BYTES: usize = (2 << 30) + 4099;
+    let program = |comm: &Comm| {
+        let (peer, marks) = (1 - comm.rank(), (0..BYTES).step_by(1 << 24).chain([BYTES - 1]));
+        let mark = |at: usize| (at % 251) as u8 + 1;
+        for route in POOLED {
+            let peers = Ok(vec![Peer::new(peer, BYTES)]);
+            let mut channel = comm.setup().open("a test", peers, route)?.remove(0);
+            assert_eq!(channel.route(), route);
+            let turn = Turn::new(Kind::default(), peer * BYTES, comm.rank() * BYTES, 1);
+            let outbox = channel.outbox(turn).unwrap();
+            marks.clone().filter(|_| peer == 1).for_each(|at| outbox[at] = mark(at));
+            channel.send().unwrap();
+            let mut waiter = Waiter::new(comm, &"a test");
+            while !channel.poll().unwrap() {
+                waiter.pause(peer)?;
+            }
+            assert!(
+                peer == 1 || marks.clone().all(|at| channel.inbox()[at] == mark(at)),
+                "{route}"
+            );
+        }
+        Ok(())
+    };
+    Job::new(2).patience(300).passes(|| launch(program));
+}
