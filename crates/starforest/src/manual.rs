@@ -8,5 +8,7 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    routes: "docs/routes.md",
+    streaming: "docs/streaming.md",
     meshes: "docs/meshes.md",
 }
