@@ -35,6 +35,11 @@ impl Job {
         Self { command: Command::new(std::env::current_exe().unwrap()), seconds: 40 }
     }
 
+    /// Whether this process is one of a job's ranks.
+    pub fn is_rank() -> bool {
+        std::env::var_os(INSIDE).is_some()
+    }
+
     pub fn env(mut self, name: &str, value: &str) -> Self {
         self.command.env(name, value);
         self
@@ -59,7 +64,7 @@ impl Job {
     }
 
     fn run(mut self, rank: impl FnOnce() -> Result<(), BoxError>) -> (bool, String) {
-        if std::env::var_os(INSIDE).is_some() {
+        if Self::is_rank() {
             let outcome = rank().inspect_err(|error| eprintln!("{error}"));
             println!("the rank is done");
             std::process::exit(outcome.is_err().into());
