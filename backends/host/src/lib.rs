@@ -7,6 +7,8 @@ mod backend;
 mod kernels;
 mod moves;
 pub mod scattered;
+mod within;
 
 pub use backend::device;
 pub use moves::{Combiner, pack};
+pub use within::Shifts;

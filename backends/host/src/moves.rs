@@ -6,7 +6,7 @@ use comm_core::backend::{Combine, HostOp, Indices, Shape};
 use crate::kernels::{self, DISTANT_BYTES, Kernel, LOOKAHEAD, List, Rows};
 
 /// A part of an index list that one kernel call handles.
-enum Part<'a> {
+pub(crate) enum Part<'a> {
     List(List<'a>),
     /// Rows from this byte of the array on.
     Rows(usize, Rows),
@@ -15,7 +15,7 @@ enum Part<'a> {
 /// Visits the entries of `list` from `first` on that fill `bytes` bytes of a buffer, with each
 /// part's offset in that buffer. Every part lies within the first `array_bytes` of the array.
 #[inline(always)]
-fn walk(
+pub(crate) fn walk(
     list: &Indices,
     first: usize,
     bytes: usize,

@@ -2,7 +2,7 @@
 
 use std::ptr::copy_nonoverlapping;
 
-use super::{Kernel, List, Rows, for_each_index};
+use super::{Kernel, List, RowKernel, Rows, for_each_index};
 
 /// Copies from an array into a buffer.
 #[inline]
@@ -27,6 +27,20 @@ macro_rules! by_size {
             _ => $function::<$gather, 0>,
         }
     };
+}
+
+/// Copies rows of `len` bytes that are evenly spaced at both ends, which do not overlap.
+#[inline]
+pub(crate) fn shift(len: usize) -> RowKernel {
+    unsafe fn spaced<const GATHER: bool, const N: usize>(to: *mut u8, from: *const u8, rows: Rows) {
+        let len = if N == 0 { rows.len } else { N };
+        for at in (0..rows.count).map(|row| row * rows.stride) {
+            // SAFETY: the caller vouches for the rows at both ends.
+            unsafe { copy::<GATHER>(to, from, at, at, len) }
+        }
+    }
+    const EITHER: bool = true;
+    by_size!(spaced, EITHER, len)
 }
 
 #[inline]

@@ -11,6 +11,11 @@ use crate::backend::Region;
 pub trait Data<T: Element> {
     /// Where the values lie.
     fn as_view(&self) -> View<'_>;
+
+    /// Its extent along each axis, if it has axes. Grids check it.
+    fn extents(&self) -> Option<&[usize]> {
+        None
+    }
 }
 
 /// An array that a call writes.
@@ -51,6 +56,20 @@ pub trait Scattered {
     fn read(&self, offset: usize, out: &mut [u8]);
     /// Overwrites the values from `offset` on. Only reached through a [`ViewMut`].
     fn write(&mut self, offset: usize, bytes: &[u8]);
+
+    /// Fills `out` with rows of `len` bytes that start `stride` bytes apart, from `offset` on.
+    fn read_rows(&self, offset: usize, len: usize, stride: usize, out: &mut [u8]) {
+        for (row, out) in out.chunks_exact_mut(len).enumerate() {
+            self.read(offset + row * stride, out);
+        }
+    }
+
+    /// The reverse of [`read_rows`](Self::read_rows), for rows that do not overlap.
+    fn write_rows(&mut self, offset: usize, len: usize, stride: usize, bytes: &[u8]) {
+        for (row, bytes) in bytes.chunks_exact(len).enumerate() {
+            self.write(offset + row * stride, bytes);
+        }
+    }
 }
 
 impl View<'_> {
@@ -117,12 +136,22 @@ impl<T: Element, D: Data<T> + ?Sized> Data<T> for &D {
     fn as_view(&self) -> View<'_> {
         D::as_view(self)
     }
+
+    #[inline]
+    fn extents(&self) -> Option<&[usize]> {
+        D::extents(self)
+    }
 }
 
 impl<T: Element, D: Data<T> + ?Sized> Data<T> for &mut D {
     #[inline]
     fn as_view(&self) -> View<'_> {
         D::as_view(self)
+    }
+
+    #[inline]
+    fn extents(&self) -> Option<&[usize]> {
+        D::extents(self)
     }
 }
 

@@ -3,6 +3,7 @@
 mod classify;
 mod overlap;
 mod strided;
+mod sweep;
 
 use std::ops::Range;
 

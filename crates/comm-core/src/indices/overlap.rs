@@ -2,13 +2,24 @@
 
 use std::ops::Range;
 
-use super::Indices;
+use super::{Indices, sweep};
+
+/// Past this many bytes of marks or of runs, boxes are merged instead, which is slower.
+const SPARE_BYTES: usize = 16 << 10;
 
 impl Indices {
     /// An index that occurs more than once in the lists taken together, if any does.
     pub fn repeated<'a>(lists: impl Iterator<Item = &'a Self> + Clone) -> Option<usize> {
         let extent = lists.clone().map(Self::extent).max()?;
         let runs: usize = lists.clone().map(Self::runs).sum();
+        let boxes: usize = lists.clone().map(|list| list.boxes.len()).sum();
+        if (extent / 8).min(runs.saturating_mul(16)) > SPARE_BYTES + 256 * boxes
+            && let Some(mut merged) = sweep::ascending_runs(lists.clone())
+        {
+            let mut reach = 0;
+            let clash = merged.find(|(_, run)| run.start < std::mem::replace(&mut reach, run.end));
+            return clash.map(|(_, run)| run.start);
+        }
         // A bit an index where they are dense; where they are sparse, sorting needs less memory.
         if extent / 512 < runs {
             let mut seen = vec![0_u64; extent.div_ceil(64)];
@@ -21,6 +32,17 @@ impl Indices {
             sorted.sort_unstable_by_key(|run| run.start);
             sorted.windows(2).find(|pair| pair[1].start < pair[0].end).map(|pair| pair[1].start)
         }
+    }
+
+    /// Whether the two lists are boxes that share no index. False for lists stored by index.
+    pub fn is_clear_of(&self, other: &Self) -> bool {
+        let mut reach = [0; 2];
+        sweep::ascending_runs([self, other].into_iter()).is_some_and(|mut merged| {
+            merged.all(|(list, run)| {
+                reach[list] = reach[list].max(run.end);
+                run.start >= reach[1 - list]
+            })
+        })
     }
 
     fn runs(&self) -> usize {
@@ -49,6 +71,28 @@ fn mark(seen: &mut [u64], run: Range<usize>) -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn large_boxes_are_compared_exactly() {
+        let of = |start, axes: &[(usize, usize)]| {
+            let mut list = Indices::default();
+            list.push_box(start, axes).map(|()| list).unwrap()
+        };
+        let face = of(3, &[(200, 40_000), (200, 200)]);
+        for (other, shared) in [
+            (of(4, &[(200, 40_000), (200, 200)]), None),
+            (of(4, &[(199, 1), (200, 200)]), None),
+            (of(80_004, &[(200, 1), (200, 200)]), Some(80_203)),
+            (of(7_999_803, &[(1, 1)]), Some(7_999_803)),
+        ] {
+            assert_eq!(Indices::repeated([&face, &other].into_iter()), shared);
+            assert_eq!(face.is_clear_of(&other), shared.is_none());
+        }
+        assert_eq!(
+            Indices::repeated([&of(0, &[(200, 199 * 200), (200, 200)])].into_iter()),
+            Some(39_800)
+        );
+    }
 
     #[test]
     fn dense_and_sparse_lists_agree() {

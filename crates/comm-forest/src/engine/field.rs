@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use comm_core::backend::{Combine, Indices, View, ViewMut, check_op};
 use comm_core::{Element, Error, Result};
-use comm_host::{Combiner, scattered};
+use comm_host::{Combiner, Shifts, scattered};
 
 use super::device::Devices;
 use super::{Leg, Target, Wires};
@@ -208,6 +208,24 @@ impl Field {
         }
         self.hold_local(leg, source)?;
         self.release_local(leg, target)
+    }
+
+    /// Moves the edges within this rank, within one array.
+    #[inline]
+    pub(super) fn move_local_in_place(
+        &mut self,
+        leg: Leg<'_>,
+        array: &mut Target<'_>,
+        shifts: Option<&Shifts>,
+    ) -> Result<()> {
+        if let (Target { data: ViewMut::Host(array), op: Combine::Replace }, Some(shifts)) =
+            (&mut *array, shifts)
+        {
+            shifts.run(array, self.unit);
+            return Ok(());
+        }
+        self.hold_local(leg, array.data.as_view())?;
+        self.release_local(leg, array)
     }
 
     /// Copies out the values of the edges within this rank.

@@ -1,7 +1,10 @@
 //! The steps of an exchange, over any fields in any memory.
 
+use std::sync::OnceLock;
+
 use comm_core::backend::{Combine, View, ViewMut};
 use comm_core::{Error, Result};
+use comm_host::Shifts;
 
 use super::device::check_apart;
 use super::direct::Direct;
@@ -13,6 +16,8 @@ pub(super) struct Machine {
     pub fields: Vec<Field>,
     /// If the plan may use GPU-aware MPI.
     pub direct: Option<Box<Direct>>,
+    /// The edges within this rank, if a bcast in place can copy them directly.
+    pub shifts: OnceLock<Option<Shifts>>,
 }
 
 impl Machine {
@@ -47,6 +52,15 @@ impl Machine {
             field.check(leg.to.name, leg.to, target.data.as_view(), target.op)
         };
         self.fields.iter().zip(targets).try_for_each(check)
+    }
+
+    /// Whether the targets can be the sources too.
+    #[inline]
+    pub(super) fn check_in_place(&self, leg: Leg<'_>, arrays: &[Target<'_>]) -> Result<()> {
+        let check = |(field, array): (&Field, &Target<'_>)| {
+            field.check(leg.from.name, leg.from, array.data.as_view(), Combine::Replace)
+        };
+        self.fields.iter().zip(arrays).try_for_each(check)
     }
 
     /// Whether a blocking exchange can write the targets while it still reads the sources.
@@ -91,6 +105,28 @@ impl Machine {
             field.move_local(leg, source, target)?;
         }
         self.receive(leg, targets)
+    }
+
+    #[inline]
+    pub(super) fn exchange_in_place(
+        &mut self,
+        leg: Leg<'_>,
+        arrays: &mut [Target<'_>],
+    ) -> Result<()> {
+        if let [only] = arrays {
+            self.send(leg, &[only.data.as_view()])?;
+        } else {
+            for (field, array) in self.fields.iter_mut().zip(&*arrays) {
+                field.pack_remote(leg, array.data.as_view(), &mut self.wires)?;
+            }
+            self.wires.send_all(leg)?;
+        }
+        let find = || Shifts::find(&leg.from.local, &leg.to.local);
+        let shifts = leg.is(Call::Bcast).then(|| self.shifts.get_or_init(find).as_ref()).flatten();
+        for (field, array) in self.fields.iter_mut().zip(&mut *arrays) {
+            field.move_local_in_place(leg, array, shifts)?;
+        }
+        self.receive(leg, arrays)
     }
 
     #[inline]

@@ -58,7 +58,7 @@ impl Engine {
         Ok(Self {
             forest: forest.clone(),
             state: State::Idle,
-            machine: Machine { wires, fields, direct },
+            machine: Machine { wires, fields, direct, shifts: Default::default() },
         })
     }
 
@@ -80,6 +80,17 @@ impl Engine {
             machine.check_targets(leg, targets)?;
             Machine::check_apart(leg, sources, targets)?;
             Ok(machine.exchange(leg, sources, targets))
+        })
+    }
+
+    /// [`exchange`](Self::exchange), where each array is its own source. All sources are read
+    /// before they are written. Collective among neighbours.
+    #[inline]
+    pub fn exchange_in_place(&mut self, call: Call, arrays: &mut [Target<'_>]) -> Result<()> {
+        self.step(call, None, State::Idle, |machine, leg| {
+            machine.check_targets(leg, arrays)?;
+            machine.check_in_place(leg, arrays)?;
+            Ok(machine.exchange_in_place(leg, arrays))
         })
     }
 

@@ -49,7 +49,7 @@ impl<T: Element> Plan<T> {
         data: &mut (impl DataMut<T> + ?Sized),
         op: impl Op<T>,
     ) -> Result<()> {
-        self.overlap_in_place(Call::Bcast, data, op, |_| ())
+        self.exchange_in_place(Call::Bcast, data, op)
     }
 
     /// [`bcast_in_place`](Self::bcast_in_place), lending the array to `work` after the roots are read

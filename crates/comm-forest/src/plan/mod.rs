@@ -64,6 +64,18 @@ impl<T: Element> Plan<T> {
     }
 
     #[inline]
+    fn exchange_in_place(
+        &mut self,
+        call: Call,
+        data: &mut (impl DataMut<T> + ?Sized),
+        op: impl Op<T>,
+    ) -> Result<()> {
+        let op = AnyOp::new(op);
+        self.engine
+            .exchange_in_place(call, &mut [Target { data: data.as_view_mut(), op: op.erased() }])
+    }
+
+    #[inline]
     fn begin(&mut self, call: Call, from: &(impl Data<T> + ?Sized)) -> Result<()> {
         self.engine.begin(call, &[from.as_view()])
     }

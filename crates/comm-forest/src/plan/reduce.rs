@@ -52,7 +52,7 @@ impl<T: Element> Plan<T> {
         data: &mut (impl DataMut<T> + ?Sized),
         op: impl Op<T>,
     ) -> Result<()> {
-        self.overlap_in_place(Call::Reduce, data, op, |_| ())
+        self.exchange_in_place(Call::Reduce, data, op)
     }
 
     /// [`reduce_in_place`](Self::reduce_in_place), lending the array to `work` after the leaves are read
