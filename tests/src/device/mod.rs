@@ -10,6 +10,7 @@ use std::sync::{Mutex, PoisonError};
 
 use starforest::{BoxError, Comm, Device};
 
+pub use self::traffic::copied;
 use crate::harness::{Outcome, Rank, Test, needs};
 
 /// Opens a rank's device: any that the library knows by name, or `emulated`.

@@ -10,7 +10,7 @@ use crate::model::Model;
 suite!(only_remote_values_leave_the_device, a_steady_step_has_three_launches_and_no_allocation);
 
 /// The bytes uploaded, index lists included, and downloaded, if the backend counts them.
-fn copied(_device: &Device) -> Option<[u64; 2]> {
+pub fn copied(_device: &Device) -> Option<[u64; 2]> {
     #[cfg(feature = "wgpu")]
     if let Ok(traffic) = starforest::wgpu::Wgpu::of(_device).map(|gpu| gpu.traffic()) {
         return Some([traffic.uploaded + traffic.indices, traffic.downloaded]);
