@@ -46,9 +46,7 @@ impl Mpi {
     #[inline]
     pub(crate) fn enter() -> Result<Self> {
         let gate = lock(&GATE);
-        status()?;
-        check_thread(*THREADING.get().ok_or_else(|| failure("MPI is not initialised"))?)?;
-        Ok(Self(gate))
+        status_here().map(|()| Self(gate))
     }
 
     /// Makes a communicator's errors come back as codes, instead of ending the job.
@@ -71,6 +69,13 @@ impl Mpi {
 #[inline]
 pub(crate) fn status() -> Result<()> {
     if FINALISED.load(Ordering::Relaxed) { Err(failure("MPI has been finalised")) } else { Ok(()) }
+}
+
+/// As [`status`], and whether this thread may communicate, even by a route that needs no MPI call.
+#[inline]
+pub(crate) fn status_here() -> Result<()> {
+    status()?;
+    check_thread(*THREADING.get().ok_or_else(|| failure("MPI is not initialised"))?)
 }
 
 #[inline]

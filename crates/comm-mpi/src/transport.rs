@@ -49,7 +49,7 @@ impl Transport for MpiTransport {
     }
 
     fn status(&self) -> Result<()> {
-        runtime::status()
+        runtime::status_here()
     }
 
     fn post(&self, to: usize, letter: Vec<u8>) -> Result<()> {
