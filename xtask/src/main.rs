@@ -8,6 +8,7 @@ mod kernels;
 mod mpi;
 mod process;
 mod project;
+mod stress;
 mod test_mpi;
 
 use std::process::ExitCode;
@@ -22,6 +23,7 @@ type Task = (&'static str, fn(&Args) -> Result<ExitCode>);
 const TASKS: &[Task] = &[
     (ci::HELP, ci::run),
     (test_mpi::HELP, test_mpi::run),
+    (stress::HELP, stress::run),
     (bench::HELP, bench::run),
     (kernels::HELP, kernels::run),
     (bundle::HELP, bundle::run),

@@ -139,7 +139,7 @@ fn a_plan_can_be_dropped_or_forgotten_in_flight(rank: &Rank) -> Outcome {
         let forest = ring(&rank.comm, len)?;
         for round in 0..6 {
             let mut plan = forest.plan(1)?;
-            if (rank.comm.rank() + round) % 3 != 0 {
+            if !(rank.comm.rank() + round).is_multiple_of(3) {
                 plan.begin_bcast(&rank.array(&vec![77_usize; len])?)?;
             }
             if round == 4 {
