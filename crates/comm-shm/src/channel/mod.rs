@@ -168,13 +168,14 @@ impl Channel for SharedChannel {
     }
 
     fn diagnose(&mut self) -> Result<(), Fault> {
-        if self.buffer(0)?.header().guest_left.load(Acquire) == 0 {
+        // Once a turn's message is here, the other buffer may hold the peer's next one.
+        let awaits = matches!(self.phase, Phase::Sent | Phase::Greeted(_) | Phase::Pieces(_));
+        if !awaits || self.buffer(0)?.header().guest_left.load(Acquire) == 0 {
             return Ok(());
         }
         // What the peer sent before it left still counts.
-        match (self.phase, self.arrived()?) {
-            (Phase::Idle | Phase::Filling | Phase::Unpacking, _) => Ok(()),
-            (Phase::Sent, Some(WHOLE)) | (Phase::Greeted(_) | Phase::Pieces(_), Some(_)) => Ok(()),
+        match self.arrived()? {
+            Some(form) if form == WHOLE || self.phase != Phase::Sent => Ok(()),
             _ => Err(self.close(Fault::Closed)),
         }
     }

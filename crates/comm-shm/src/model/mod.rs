@@ -167,3 +167,15 @@ fn both_ends_see_a_mismatch() {
         );
     });
 }
+
+#[test]
+fn a_peer_that_went_on_and_left_is_no_fault() {
+    check(Reach::None, |mut end| {
+        end.whole(0, 0).unwrap();
+        if end.side == 0 {
+            return end.channel.diagnose().unwrap();
+        }
+        end.channel.outbox(end.turn(1)).unwrap();
+        end.channel.send().unwrap();
+    });
+}
