@@ -2,9 +2,11 @@
 
 mod cells;
 mod directory;
+mod halo;
 mod patch;
 mod redistribution;
 mod shape;
 
+pub use halo::{Halo, HaloOptions, HaloPlan};
 pub use patch::Patch;
 pub use redistribution::{Redistribution, RedistributionPlan};

@@ -1,5 +1,7 @@
 //! The check that an array has the shape that a grid gave it.
 
+use std::fmt::Display;
+
 use comm_core::{Data, Element, Error, Result};
 
 use super::cells::volume;
@@ -15,27 +17,46 @@ pub(super) struct Shape {
 }
 
 impl Shape {
-    /// A longer array is refused too: its rows would be read at the wrong places.
     #[inline]
     pub(super) fn check<T: Element>(
         &self,
         name: &str,
         data: &(impl Data<T> + ?Sized),
     ) -> Result<()> {
-        let len = data.as_view().bytes() / size_of::<T>();
-        if len == volume(&self.cells) * self.block { Ok(()) } else { Err(self.refusal(name, len)) }
+        self.check_measures(name, (data.as_view().bytes() / size_of::<T>(), data.extents()))
     }
 
-    #[cold]
-    fn refusal(&self, name: &str, len: usize) -> Error {
+    /// A longer array is refused too: it was made for another shape, and its rows would be
+    /// misread. An array of one axis is taken as flat.
+    #[inline]
+    pub(super) fn check_measures(
+        &self,
+        name: impl Display,
+        (len, extents): (usize, Option<&[usize]>),
+    ) -> Result<()> {
         let Self { rank, cells, block } = self;
         let needed = volume(cells) * block;
-        if len < needed {
-            return Error::BufferTooShort { rank: Some(*rank), buffer: name.into(), len, needed };
+        let refuse = |what: String| Err(Error::invalid(what).on_rank(*rank));
+        match extents {
+            // Further axes may make up the block in any way.
+            Some(found @ [_, _, ..]) if len != needed || (len > 0 && !found.starts_with(cells)) => {
+                let shape =
+                    [&cells[..], if *block > 1 { std::slice::from_ref(block) } else { &[] }];
+                refuse(format!(
+                    "`{name}` has the shape {found:?}, but {:?} is needed",
+                    shape.concat()
+                ))
+            }
+            _ if len < needed => Err(Error::BufferTooShort {
+                rank: Some(*rank),
+                buffer: name.to_string(),
+                len,
+                needed,
+            }),
+            _ if len > needed => refuse(format!(
+                "`{name}` holds {len} values, but {cells:?} cells with block {block} are {needed}"
+            )),
+            _ => Ok(()),
         }
-        Error::invalid(format_args!(
-            "`{name}` holds {len} values, but {cells:?} cells with block {block} are {needed}"
-        ))
-        .on_rank(*rank)
     }
 }
