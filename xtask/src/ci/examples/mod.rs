@@ -2,6 +2,7 @@
 
 mod case;
 mod devices;
+mod grids;
 mod meshes;
 mod sparse;
 mod streaming;
@@ -20,7 +21,7 @@ use crate::project::{self, EXAMPLE_DEVICES};
 
 /// One file for each family of examples.
 const FAMILIES: &[fn() -> Vec<Case>] =
-    &[sparse::cases, streaming::cases, meshes::cases, devices::cases];
+    &[sparse::cases, streaming::cases, meshes::cases, grids::cases, devices::cases];
 
 pub fn check_all(options: &Options) -> Result {
     let mpi = build_programs()?;
