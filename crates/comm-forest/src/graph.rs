@@ -99,7 +99,7 @@ impl Graph {
         // An index repeated within one list counts too, which only costs an order that is not needed.
         let senders = roots.remote.iter().filter(|list| !list.is_empty()).count();
         roots.is_contested = senders > 1 && Indices::repeated(roots.remote.iter()).is_some();
-        roots.may_meet_local = !roots.local.is_empty();
+        roots.may_meet_local = senders > 0 && !roots.local.is_empty();
         let number = comm.setup().calls();
         Ok(Self {
             comm: comm.clone(),
