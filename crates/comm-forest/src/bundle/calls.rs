@@ -58,8 +58,8 @@ macro_rules! forms {
 macro_rules! in_place {
     ($call:ident; $blocking:ident, $while:ident) => {
         #[doc = like!($blocking)]
-        pub fn $blocking(&mut self, data: impl Targets<F>, ops: impl Ops<F>) -> Result<()> {
-            self.$while(data, ops, |_| ())
+        pub fn $blocking(&mut self, mut data: impl Targets<F>, ops: impl Ops<F>) -> Result<()> {
+            ops.erase(|ops| data.write(ops, |all| self.engine.exchange_in_place(Call::$call, all)))
         }
 
         #[doc = like!($while)]

@@ -33,12 +33,14 @@ mod sealed {
 
     pub trait Fields {
         /// `[usize; N]`.
-        type Blocks;
+        type Blocks: AsRef<[usize]>;
         fn types(blocks: Self::Blocks) -> Vec<FieldType>;
     }
 
     pub trait Sources<F> {
         fn read<R>(&self, work: impl FnOnce(&[View<'_>]) -> R) -> R;
+        /// Lends each array's number of values, and its extents.
+        fn measure<R>(&self, work: impl FnOnce(&[(usize, Option<&[usize]>)]) -> R) -> R;
     }
 
     pub trait Targets<F> {
@@ -79,6 +81,11 @@ macro_rules! tuples {
             #[inline]
             fn read<R>(&self, work: impl FnOnce(&[View<'_>]) -> R) -> R {
                 work(&[$(self.$i.as_view()),*])
+            }
+
+            #[inline]
+            fn measure<R>(&self, work: impl FnOnce(&[(usize, Option<&[usize]>)]) -> R) -> R {
+                work(&[$((self.$i.as_view().bytes() / size_of::<$T>(), self.$i.extents())),*])
             }
         }
 
