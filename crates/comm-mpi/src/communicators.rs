@@ -55,7 +55,7 @@ pub unsafe fn adopt_raw(host: ffi::MPI_Comm) -> Result<Comm> {
     all.duplicate()
 }
 
-unsafe fn duplicate(host: ffi::MPI_Comm, settings: Settings) -> Result<Comm> {
+unsafe fn duplicate(host: ffi::MPI_Comm, mut settings: Settings) -> Result<Comm> {
     let mpi = Mpi::attach()?;
     let mut adopted = lock(&ADOPTED);
     // SAFETY: the gate is held, and every communicator here is live.
@@ -76,6 +76,7 @@ unsafe fn duplicate(host: ffi::MPI_Comm, settings: Settings) -> Result<Comm> {
         }
         let comm = RawComm(output("MPI_Comm_dup", |out| ffi::MPI_Comm_dup(host, out))?);
         mpi.return_errors(comm.0)?;
+        settings.report = crate::report::is_wanted(&mpi, comm, settings.report)?;
         let rank = output("MPI_Comm_rank", |out| ffi::MPI_Comm_rank(comm.0, out))? as usize;
         let size = output("MPI_Comm_size", |out| ffi::MPI_Comm_size(comm.0, out))? as usize;
         let mut node = ranks_on_machine(&mpi, comm, rank)?;
@@ -187,6 +188,14 @@ pub(crate) fn create(_: &Mpi, parent: RawComm, members: &[c_int]) -> Result<RawC
         ffi::MPI_Group_free(&mut group);
         ffi::MPI_Group_free(&mut all);
         comm.map(RawComm)
+    }
+}
+
+/// Prints the reports that are wanted, at the start of `MPI_Finalize`.
+pub(crate) fn report_all() {
+    let adopted = lock(&ADOPTED).clone();
+    for error in adopted.iter().filter_map(|all| crate::report::print(all).err()) {
+        eprintln!("starforest: there is no report: {error}");
     }
 }
 

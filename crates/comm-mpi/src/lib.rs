@@ -8,6 +8,7 @@ mod communicators;
 mod gpu_aware;
 mod launch;
 mod letters;
+mod report;
 mod request;
 mod routes;
 mod runtime;

@@ -106,6 +106,7 @@ fn watch_for_finalize() -> Result<()> {
         0
     }
     extern "C" fn deleted(_: ffi::MPI_Comm, _: c_int, _: *mut c_void, _: *mut c_void) -> c_int {
+        crate::communicators::report_all();
         let mpi = Mpi(lock(&GATE));
         crate::communicators::release_all(&mpi);
         FINALISED.store(true, Ordering::Relaxed);

@@ -3,6 +3,7 @@
 mod background;
 mod collectives;
 mod mail;
+mod report;
 mod setup;
 mod tree;
 
@@ -13,6 +14,8 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 pub use background::Background;
 use background::Tasks;
 use mail::{Call, Mail};
+use report::Ledger;
+pub use report::{Cost, Report};
 pub use setup::Setup;
 
 use crate::Result;
@@ -42,6 +45,7 @@ struct Job {
     mail: Mail,
     settings: Settings,
     tasks: Tasks,
+    ledger: Ledger,
     contexts: AtomicU32,
 }
 
@@ -53,7 +57,8 @@ impl Comm {
     pub fn new(transport: Arc<dyn Transport>, settings: Settings) -> Self {
         let (rank, size) = (transport.rank(), transport.size());
         let (mail, contexts) = (Mail::new(transport), AtomicU32::new(1));
-        let job = Arc::new(Job { mail, settings, tasks: Tasks::default(), contexts });
+        let (tasks, ledger) = Default::default();
+        let job = Arc::new(Job { mail, settings, tasks, ledger, contexts });
         Self(Arc::new(Group { job, context: WORLD, rank, size, members: None, calls: 0.into() }))
     }
 

@@ -161,7 +161,9 @@ impl Engine {
         );
         let before = std::mem::replace(&mut self.state, State::Busy);
         let outcome = work(&mut self.machine, leg);
-        trace.finish(&mut self.machine.wires);
+        if outcome.is_ok() {
+            trace.finish(&mut self.machine.wires);
+        }
         match outcome {
             Ok(Ok(())) => {
                 self.state = next;

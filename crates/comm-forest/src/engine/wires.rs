@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use comm_core::transport::{Channel, Fault, Flow, Peer, Turn, Waiter};
+use comm_core::transport::{Channel, Cost, Fault, Flow, Peer, Turn, Waiter};
 use comm_core::{Error, Result};
 
 use super::Leg;
@@ -17,6 +17,8 @@ pub(crate) struct Wires {
     /// The bytes of an edge in a message: a block of each field.
     pub(super) unit: usize,
     name: String,
+    /// Its name in the report, where plans that have none are added up by type.
+    pub(super) account: String,
     /// The neighbours that an exchange still waits for. Kept for its memory.
     pending: Vec<usize>,
     /// The time that this call has waited, if a trace asks for it.
@@ -57,7 +59,8 @@ impl Wires {
             Some(name) => format!("plan {name:?}"),
             None => format!("plan {} ({types})", setup.calls()),
         };
-        let peers = graph.neighbours.len();
+        let account = options.name.clone().unwrap_or_else(|| format!("({types})"));
+        let (peers, start) = (graph.neighbours.len(), setup.settings().report.then(Instant::now));
         let _span =
             tracing::info_span!("plan", rank = graph.comm.rank(), plan = name, peers).entered();
         let capacities = unit.clone().and_then(|unit| {
@@ -81,7 +84,11 @@ impl Wires {
         let signature = format!("plan of {types} over forest {}", graph.number);
         let channels =
             setup.open(&signature, capacities, options.chosen_route(setup.settings()))?;
-        Ok(Self { channels, unit: unit?, name, pending: Vec::with_capacity(peers), waited: None })
+        if let Some(start) = start {
+            setup.charge(&account, "set-up", Cost::new(1, 0, start.elapsed(), Duration::ZERO));
+        }
+        let pending = Vec::with_capacity(peers);
+        Ok(Self { channels, unit: unit?, name, account, pending, waited: None })
     }
 
     pub(super) fn name(&self) -> &str {
@@ -153,6 +160,7 @@ impl Wires {
     ) -> Result<()> {
         let label = Label(name_of(leg.kind), &self.name);
         let mut waiter = Waiter::new(&leg.graph.comm, &label);
+        let mut idle = None;
         self.pending.clear();
         self.pending.extend(0..self.channels.len());
         while !self.pending.is_empty() {
@@ -175,10 +183,12 @@ impl Wires {
             self.pending.truncate(kept);
             if moved {
                 waiter.reset();
+                idle = None;
             } else {
-                let start = self.waited.map(|before| (before, Instant::now()));
+                // Polls that find nothing count as waiting too.
+                idle = idle.or_else(|| self.waited.map(|before| (before, Instant::now())));
                 waiter.pause(leg.graph.neighbours[self.pending[0]])?;
-                self.waited = start.map(|(before, start)| before + start.elapsed());
+                self.waited = idle.map(|(before, start)| before + start.elapsed());
             }
         }
         Ok(())
