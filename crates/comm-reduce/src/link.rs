@@ -8,8 +8,8 @@ use comm_core::transport::{Channel, Fault, Flow, Kind, Turn};
 
 /// The most words in one turn.
 pub(crate) const CAPACITY: usize = 2048;
-/// The fewest words in an opening turn: with a channel's header, one cache line.
-const LEAST: usize = 7;
+/// The fewest words in an opening turn: what shares one cache line with a channel's header.
+const LEAST: usize = 6;
 /// After this many shorter messages in a row, the opening turn shrinks.
 const PATIENCE: u32 = 32;
 

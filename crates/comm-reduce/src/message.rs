@@ -1,6 +1,6 @@
 //! What a range of ranks has contributed, as the words that travel.
 //!
-//! A message is its own length, the number of reductions, a tag for each, and then their records.
+//! A message is its own length, a tag for each reduction, an end mark, and then the records.
 //! The tags let any rank merge two messages, or see exactly where they differ. A message can also
 //! hold an error instead, which then reaches every rank.
 
@@ -13,20 +13,22 @@ use crate::entry::Entry;
 
 /// A message with nothing in it.
 pub(crate) const EMPTY: &[u64] = &[1];
-/// In the place of the number of reductions.
-const FAILED: u64 = u64::MAX;
+/// Follows the last tag, and fills the rest of its word.
+const END: u16 = u16::MAX;
+/// In the place of the tags. No word of those has a tag after an `END`.
+const FAILED: u64 = 0x0000_ffff_ffff_0000;
 
 /// The words before the records.
 pub(crate) fn head_words(reductions: usize) -> usize {
-    2 + reductions.div_ceil(4)
+    2 + reductions / 4
 }
 
 pub(crate) fn write(tags: &[u16], records: &[u64], out: &mut Vec<u64>) {
     let head = head_words(tags.len());
     out.clear();
-    out.extend([(head + records.len()) as u64, tags.len() as u64]);
-    out.resize(head, 0);
-    cast_slice_mut(&mut out[2..])[..tags.len()].copy_from_slice(tags);
+    out.push((head + records.len()) as u64);
+    out.resize(head, u64::MAX);
+    cast_slice_mut(&mut out[1..])[..tags.len()].copy_from_slice(tags);
     out.extend_from_slice(records);
 }
 
@@ -44,10 +46,10 @@ fn write_error(error: &Error, out: &mut Vec<u64>) {
 pub(crate) fn read(message: &[u64]) -> Result<(&[u16], &[u64])> {
     match message {
         [_, FAILED, error @ ..] => Err(Error::decode(cast_slice(error))?),
-        [_, count, rest @ ..] => {
-            let count = *count as usize;
-            let (tags, records) = rest.split_at_checked(count.div_ceil(4)).ok_or_else(malformed)?;
-            Ok((&cast_slice(tags)[..count], records))
+        [_, rest @ ..] => {
+            let tags: &[u16] = cast_slice(rest);
+            let count = tags.iter().position(|&tag| tag == END).ok_or_else(malformed)?;
+            Ok((&tags[..count], &message[head_words(count)..]))
         }
         _ => Err(malformed()),
     }

@@ -11,7 +11,6 @@ pub use exact::{ExactSum, times_power_of_two};
 pub use partial::Partial;
 pub use slot::{SLOT_DIGITS, SLOT_WORDS, read_slots};
 
-use super::checked::check_array;
 use crate::backend::{Scalar, View};
 use crate::{Device, Error, Result};
 
@@ -107,11 +106,11 @@ impl<'a> Task<'a> {
     /// The number of integers or reals in each vector.
     #[inline]
     pub fn values(&self) -> usize {
-        self.x.bytes() / self.scalar.size()
+        self.x.bytes() >> self.scalar.size().trailing_zeros()
     }
 
     #[inline]
-    fn check(&self, device: &Device) -> Result<()> {
+    fn check(&self, place: &Reducing) -> Result<()> {
         use Scalar::*;
         let Self { term, fold, scalar, x, y } = *self;
         let defined = match scalar {
@@ -131,8 +130,11 @@ impl<'a> Task<'a> {
                 y.bytes()
             )));
         }
-        check_array(device, "x", x, bytes)?;
-        check_array(device, "y", y, bytes)
+        if !(place.holds(x) && place.holds(y)) {
+            let device = place.device.name();
+            return Err(Error::invalid(format_args!("a task's vector is not on {device}")));
+        }
+        Ok(())
     }
 }
 
@@ -140,6 +142,7 @@ impl<'a> Task<'a> {
 pub struct Reducing {
     reducer: Box<dyn Reducer>,
     device: Device,
+    is_host: bool,
 }
 
 impl Reducing {
@@ -153,7 +156,11 @@ impl Reducing {
             device: device.name().into(),
             what: "reductions".into(),
         })?;
-        Ok(Self { reducer: reductions.reducer()?, device: device.clone() })
+        Ok(Self {
+            reducer: reductions.reducer()?,
+            device: device.clone(),
+            is_host: device.is_host(),
+        })
     }
 
     /// Whether `vector` lies on this device.
@@ -161,7 +168,7 @@ impl Reducing {
     pub fn holds(&self, vector: View<'_>) -> bool {
         match vector {
             View::Device(region) => *region.device() == self.device,
-            View::Host(_) | View::Scattered(_) => self.device.is_host(),
+            View::Host(_) | View::Scattered(_) => self.is_host,
         }
     }
 
@@ -174,7 +181,7 @@ impl Reducing {
     /// Unless there are as many partials as tasks.
     pub fn run(&mut self, tasks: &[Task<'_>], partials: &mut [Partial]) -> Result<()> {
         assert_eq!(tasks.len(), partials.len(), "each task needs a partial");
-        tasks.iter().try_for_each(|task| task.check(&self.device))?;
+        tasks.iter().try_for_each(|task| task.check(self))?;
         partials.iter_mut().for_each(Partial::clear);
         self.reducer.run(tasks, partials)
     }
