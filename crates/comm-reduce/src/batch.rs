@@ -97,7 +97,7 @@ impl Batch {
     /// [`wait`](Self::wait).
     pub fn start(&mut self) -> Result<()> {
         self.open()?;
-        self.send();
+        self.send()?;
         if self.synchronous { self.wait() } else { Ok(()) }
     }
 
@@ -107,7 +107,7 @@ impl Batch {
     /// # Errors
     /// As [`wait`](Self::wait).
     pub fn poll(&mut self) -> Result<bool> {
-        self.send();
+        self.send()?;
         self.comm.progress()?;
         let ended = !matches!(self.stage, Stage::InFlight)
             || self.collective.as_ref().is_none_or(Collective::poll);
@@ -120,7 +120,7 @@ impl Batch {
     /// [`Error::Mismatch`], the same on every rank, if ranks queued different things. That ends the
     /// round, and the batch can be used again. [`Error::PeerGone`] if a rank dropped its batch.
     pub fn wait(&mut self) -> Result<()> {
-        self.send();
+        self.send()?;
         if let Stage::InFlight = self.stage {
             let _span = tracing::debug_span!("batch_wait", rank = self.comm.rank()).entered();
             let finished = match &self.collective {
@@ -188,14 +188,19 @@ impl Batch {
         Ok(())
     }
 
-    fn send(&mut self) {
-        let (Stage::Queueing, round) = (&self.stage, &self.round) else { return };
+    fn send(&mut self) -> Result<()> {
+        if matches!(self.stage, Stage::Queueing | Stage::InFlight) {
+            let status = self.comm.setup().transport().status();
+            status.map_err(|error| error.on_rank(self.comm.rank()))?;
+        }
+        let (Stage::Queueing, round) = (&self.stage, &self.round) else { return Ok(()) };
         let (rank, reductions) = (self.comm.rank(), round.tags.len());
         let _span = tracing::debug_span!("batch_start", rank, reductions).entered();
         if let Some(collective) = &self.collective {
             collective.start(&round.tags, &round.records, round.max_words);
         }
         self.stage = Stage::InFlight;
+        Ok(())
     }
 
     fn result(&mut self, stub: Stub) -> Result<&[u8]> {
