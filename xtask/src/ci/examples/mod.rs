@@ -4,6 +4,7 @@ mod case;
 mod devices;
 mod grids;
 mod meshes;
+mod solvers;
 mod sparse;
 mod streaming;
 
@@ -21,7 +22,7 @@ use crate::project::{self, EXAMPLE_DEVICES};
 
 /// One file for each family of examples.
 const FAMILIES: &[fn() -> Vec<Case>] =
-    &[sparse::cases, streaming::cases, meshes::cases, grids::cases, devices::cases];
+    &[sparse::cases, solvers::cases, streaming::cases, meshes::cases, grids::cases, devices::cases];
 
 pub fn check_all(options: &Options) -> Result {
     let mpi = build_programs()?;
