@@ -17,6 +17,8 @@ const TURN_SECONDS: f64 = 1.5e-3;
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     Ours,
+    /// Ours, on arrays of its own, whose results it checks itself.
+    Elsewhere,
     Peer(&'static str),
     Floor,
 }
@@ -44,6 +46,13 @@ impl<'a, S> Race<'a, S> {
     /// Enters starforest.
     pub fn ours<R>(self, step: impl FnMut(&mut S) -> starforest::Result<R> + 'a) -> Self {
         self.enter(Role::Ours, step)
+    }
+
+    /// Enters starforest, as something that takes so many steps and returns their seconds.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+    pub fn ours_elsewhere(mut self, mut steps: impl FnMut(usize) -> Result<f64> + 'a) -> Self {
+        self.contestants.push((Role::Elsewhere, Box::new(move |_, count| steps(count))));
+        self
     }
 
     /// Enters a peer, which gets a row of its own.
@@ -112,7 +121,7 @@ impl<'a, S> Race<'a, S> {
             let who = match role {
                 Role::Ours => "starforest",
                 Role::Peer(name) => name,
-                Role::Floor => continue,
+                Role::Floor | Role::Elsewhere => continue,
             };
             reset(self.state);
             steps(self.state, 1)?;
@@ -146,7 +155,8 @@ impl<'a, S> Race<'a, S> {
         let results = || self.contestants.iter().map(|(role, _)| *role).zip(medians);
         let slowest =
             |role| results().filter(|r| r.0 == role).map(|r| *r.1).fold(f64::NAN, f64::max);
-        let (ours, floor) = (slowest(Role::Ours), slowest(Role::Floor));
+        let (ours, floor) =
+            (slowest(Role::Ours).max(slowest(Role::Elsewhere)), slowest(Role::Floor));
         let (suite, name, op) = (self.bench.suite, self.name, self.op);
         for (role, theirs) in results() {
             if let Role::Peer(peer) = role {

@@ -16,6 +16,8 @@ const ALL: &[Suite] = &[
     ("exchange", exchange::blocking),
     ("exchange-split", exchange::split),
     ("exchange-uneven", exchange::uneven),
+    #[cfg(target_os = "linux")]
+    ("exchange-threads", exchange::threads::run),
     ("setup", setup::run),
     ("reduction", reduction::batched),
     ("exact", reduction::exact),

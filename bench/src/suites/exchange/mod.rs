@@ -1,6 +1,8 @@
 //! Steady exchanges, against PetscSF and hand-written MPI.
 
 pub mod peers;
+#[cfg(target_os = "linux")]
+pub mod threads;
 pub mod traffic;
 
 use starforest::prelude::*;
