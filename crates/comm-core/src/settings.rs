@@ -79,6 +79,8 @@ pub struct Settings {
     pub shared_bytes: Option<usize>,
     /// `STARFOREST_GPU_AWARE`: whether plans that do not say give MPI device pointers.
     pub gpu_aware: bool,
+    /// `STARFOREST_REPORT`: print what each plan has cost, at the end of the run.
+    pub report: bool,
 }
 
 impl Settings {
@@ -105,6 +107,10 @@ impl Settings {
             shared_bytes: variable("STARFOREST_SHARED_BYTES", "a number of bytes", |text| {
                 text.parse().ok()
             })?,
+            report: variable("STARFOREST_REPORT", "0 or 1", |text| {
+                matches!(text, "0" | "1").then(|| text == "1")
+            })?
+            .unwrap_or(false),
         })
     }
 }
