@@ -1,6 +1,9 @@
 //! The CUDA driver's calls.
 #![allow(unsafe_code)]
 
+#[cfg(feature = "fft")]
+mod fft;
+
 use std::ffi::CStr;
 use std::ptr::{NonNull, null_mut};
 use std::sync::{Arc, LazyLock};
@@ -90,6 +93,11 @@ unsafe impl Driver for CudaDriver {
 
     fn architecture(&self) -> &str {
         &self.architecture
+    }
+
+    #[cfg(feature = "fft")]
+    fn fft_library(&self) -> Option<&dyn comm_gpu::driver::FftLibrary> {
+        fft::is_installed().then_some(self)
     }
 
     fn fork(&self) -> Result<Box<dyn Driver>> {

@@ -74,4 +74,9 @@ impl Backend for GpuBackend {
     fn reductions(&self) -> Option<&dyn Reductions> {
         Some(self)
     }
+
+    #[cfg(feature = "fft")]
+    fn fft(&self) -> Option<&dyn comm_core::backend::fft::Fft> {
+        Some(self)
+    }
 }

@@ -6,6 +6,8 @@
 
 mod backend;
 mod event;
+#[cfg(feature = "fft")]
+mod fft;
 mod gpu;
 mod launch;
 mod memory;
@@ -28,6 +30,8 @@ pub use wrapped::{Wrapped, WrappedMut};
 pub mod driver {
     //! What a binding of a vendor's driver implements, and the programs that it is given.
 
+    #[cfg(feature = "fft")]
+    pub use crate::fft::{FftBatch, FftKind, FftLibrary, FftPlan};
     pub use crate::program::Program;
     pub use crate::raw::{Arguments, Driver, Handle, Transfer};
     pub use crate::rtc::compile;

@@ -13,7 +13,13 @@ pub struct Program {
 impl Program {
     /// Every program of the library. A new family of kernels adds its own here.
     pub fn all() -> Vec<Self> {
-        [crate::moves::programs(), vec![crate::reductions::program()]].concat()
+        [
+            crate::moves::programs(),
+            vec![crate::reductions::program()],
+            #[cfg(feature = "fft")]
+            crate::fft::programs(),
+        ]
+        .concat()
     }
 
     /// Joins `parts`, in order. The name is a word, for messages and files.

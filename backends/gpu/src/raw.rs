@@ -72,6 +72,12 @@ pub unsafe trait Driver: Any + Send + Sync {
         1 << 31
     }
 
+    /// The vendor's FFT library, if it is installed. Without one, our own kernels serve.
+    #[cfg(feature = "fft")]
+    fn fft_library(&self) -> Option<&dyn crate::driver::FftLibrary> {
+        None
+    }
+
     /// A new stream on the same GPU and context.
     fn fork(&self) -> Result<Box<dyn Driver>>;
 

@@ -1,5 +1,7 @@
 //! The host as a [`Device`], for code that is written once for any memory.
 
+#[cfg(feature = "fft")]
+mod fft;
 mod reductions;
 
 use std::sync::LazyLock;
@@ -103,6 +105,11 @@ impl Backend for Host {
 
     fn reductions(&self) -> Option<&dyn Reductions> {
         Some(&reductions::HostReductions)
+    }
+
+    #[cfg(feature = "fft")]
+    fn fft(&self) -> Option<&dyn comm_core::backend::fft::Fft> {
+        Some(&fft::HostFft)
     }
 }
 

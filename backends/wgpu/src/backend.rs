@@ -113,4 +113,9 @@ impl Backend for Wgpu {
     fn reductions(&self) -> Option<&dyn Reductions> {
         Some(self)
     }
+
+    #[cfg(feature = "fft")]
+    fn fft(&self) -> Option<&dyn comm_core::backend::fft::Fft> {
+        Some(self)
+    }
 }

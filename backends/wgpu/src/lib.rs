@@ -10,6 +10,8 @@
 mod adapters;
 mod backend;
 mod dispatch;
+#[cfg(feature = "fft")]
+mod fft;
 mod gpu;
 mod memory;
 mod moves;

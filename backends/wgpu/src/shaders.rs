@@ -19,7 +19,10 @@ pub struct Shader {
 
 /// Every module that the backend may compile.
 pub fn shaders() -> Vec<Shader> {
-    Variant::all().map(Variant::shader).chain(crate::reductions::shaders()).collect()
+    let shaders = Variant::all().map(Variant::shader).chain(crate::reductions::shaders());
+    #[cfg(feature = "fft")]
+    let shaders = shaders.chain(crate::fft::shaders());
+    shaders.collect()
 }
 
 impl Shader {

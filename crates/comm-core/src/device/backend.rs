@@ -3,6 +3,8 @@
 use std::any::Any;
 
 pub use super::checked::{Prepared, Stage, check_op, copy};
+#[cfg(feature = "fft")]
+pub use super::fft;
 pub use super::groups::Groups;
 pub use super::pointers::{device_pointer, pointer_api};
 pub use super::reductions;
@@ -65,6 +67,12 @@ pub trait Backend: Any + Send + Sync {
 
     /// The kernels that reduce whole vectors, if the backend has them.
     fn reductions(&self) -> Option<&dyn reductions::Reductions> {
+        None
+    }
+
+    /// The Fourier transforms, if the backend has them.
+    #[cfg(feature = "fft")]
+    fn fft(&self) -> Option<&dyn fft::Fft> {
         None
     }
 }

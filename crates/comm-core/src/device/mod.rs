@@ -3,6 +3,8 @@
 pub(crate) mod backend;
 mod buffer;
 mod checked;
+#[cfg(feature = "fft")]
+pub mod fft;
 mod groups;
 mod pointers;
 pub mod reductions;
