@@ -39,6 +39,12 @@ pub use devices::*;
 pub use launch::{launch, launch_threads};
 pub use {bytemuck, ndarray};
 
+/// Fourier transforms: on one device, gathered onto one, or spread over all ranks.
+#[cfg(feature = "fft")]
+pub mod fft {
+    pub use comm_fft::*;
+}
+
 /// Working beside other users of MPI.
 #[cfg(feature = "mpi")]
 pub mod mpi {
