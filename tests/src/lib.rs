@@ -11,6 +11,7 @@ pub mod device;
 pub mod model;
 
 mod engine;
+#[cfg(feature = "fft")]
 mod fft;
 mod gpu_aware;
 mod grids;
@@ -28,6 +29,7 @@ pub fn all() -> Vec<harness::Test> {
         meshes::all(),
         grids::all(),
         streaming::all(),
+        #[cfg(feature = "fft")]
         fft::all(),
     ]
     .concat()

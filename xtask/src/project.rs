@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// The features that `test` turns on, all at once, so that everything is built only once.
-pub const FEATURES: &[&str] = &["mpi", "wgpu", "cuda", "emulated", "gpu"];
+pub const FEATURES: &[&str] = &["mpi", "wgpu", "cuda", "emulated", "gpu", "fft"];
 
 /// The devices, besides the host, on which `test` runs the suite.
 pub const DEVICES: &[&str] = &["wgpu", "emulated"];

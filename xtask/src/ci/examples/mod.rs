@@ -2,6 +2,7 @@
 
 mod case;
 mod devices;
+mod fft;
 mod grids;
 mod meshes;
 mod solvers;
@@ -21,8 +22,15 @@ use crate::process::{self, Line};
 use crate::project::{self, EXAMPLE_DEVICES};
 
 /// One file for each family of examples.
-const FAMILIES: &[fn() -> Vec<Case>] =
-    &[sparse::cases, solvers::cases, streaming::cases, meshes::cases, grids::cases, devices::cases];
+const FAMILIES: &[fn() -> Vec<Case>] = &[
+    sparse::cases,
+    solvers::cases,
+    streaming::cases,
+    meshes::cases,
+    grids::cases,
+    fft::cases,
+    devices::cases,
+];
 
 pub fn check_all(options: &Options) -> Result {
     let mpi = build_programs()?;

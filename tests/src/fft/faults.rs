@@ -1,0 +1,144 @@
+//! Bad input: the same error on every rank, after which the communicator still works.
+
+use starforest::fft::{DistributedFft, FftOptions, GatheredFft, LocalFft, Norm, Pointwise};
+use starforest::{Patch, Result};
+
+use super::reference::C64;
+use crate::harness::{Outcome, Rank, needs, refused};
+
+suite![
+    a_bad_shape,
+    boxes_that_overlap_or_leave_a_gap,
+    a_field_too_large,
+    a_bad_owner_or_cut,
+    ranks_that_disagree,
+    arrays_of_the_wrong_length_or_place,
+];
+
+#[track_caller]
+fn refused_by_all<T>(rank: &Rank, result: Result<T>, words: &[&str]) {
+    let ours = result.as_ref().err().map(ToString::to_string).unwrap_or_default();
+    let all = rank.comm.allgather(ours.as_bytes()).unwrap();
+    assert_eq!(all, ours.repeat(rank.comm.size()).as_bytes(), "the ranks differ: {ours}");
+    refused(result, words);
+}
+
+fn gathered(rank: &Rank, shape: &[usize], len: usize) -> Result<GatheredFft<C64>> {
+    GatheredFft::new(&rank.comm, 0, Some(&rank.device), shape, len, &FftOptions::new())
+}
+
+fn slabs<const N: usize>(
+    rank: &Rank,
+    shape: [usize; N],
+    options: &FftOptions,
+) -> Result<DistributedFft<C64, N>> {
+    let parts = std::array::from_fn(|axis| if axis == 0 { rank.comm.size() } else { 1 });
+    let field = [Patch::split(shape, parts, rank.comm.rank())];
+    DistributedFft::transposed(&rank.comm, &rank.device, shape, &field, options)
+}
+
+fn a_bad_shape(rank: &Rank) -> Outcome {
+    let (plain, batched) = (FftOptions::new(), FftOptions::new().batched());
+    let local = |shape: &[usize], options| LocalFft::<f32>::new(&rank.device, shape, options);
+    refused(local(&[4, 0], &plain), &["axis 1", "length 0"]);
+    refused(local(&[0, 4], &batched), &["batch", "length 0"]);
+    refused(local(&[], &plain), &["1 to 3 axes"]);
+    refused(local(&[], &batched), &["1 to 3 axes"]);
+    refused(local(&[2; 4], &plain), &["1 to 3 axes", "has 4"]);
+    refused_by_all(rank, gathered(rank, &[0], 0), &["axis 0", "length 0"]);
+    refused_by_all(rank, slabs(rank, [4, 4, 0], &plain), &["axis 2", "length 0"]);
+    refused_by_all(rank, slabs(rank, [8], &plain), &["2 or 3 axes", "[8]"]);
+    Ok(())
+}
+
+fn boxes_that_overlap_or_leave_a_gap(rank: &Rank) -> Outcome {
+    let (Rank { comm, device }, (me, size), options) = (rank, rank.place(), FftOptions::new());
+    let (shape, row) = ([size, 4], |end| Patch::new([me..me + 1, 0..end]));
+    let on_the_last = |bad: Vec<_>| if me + 1 == size { bad } else { vec![row(4)] };
+    let (good, twice, short) =
+        ([row(4)], on_the_last(vec![row(4), row(1)]), on_the_last(vec![row(3)]));
+    for (bad, word) in [(twice, "overlap"), (short, "gap")] {
+        let new = |field, spectrum| {
+            DistributedFft::<C64, 2>::new(comm, device, shape, field, spectrum, &options)
+        };
+        refused_by_all(rank, new(&bad, &good), &["`field`", word]);
+        refused_by_all(rank, new(&good, &bad), &["`spectrum`", word]);
+        let pieces = GatheredFft::<C64>::from_patches(comm, 0, Some(device), shape, &bad, &options);
+        refused_by_all(rank, pieces, &["`pieces`", word]);
+    }
+    let whole = DistributedFft::<f64, 2>::new(comm, device, shape, &good, &good, &options);
+    refused_by_all(rank, whole, &["`spectrum`", "outside the grid", ", 3]"]);
+    let total = format!("has {}", 4 * size);
+    for len in [3, 5, usize::MAX] {
+        refused_by_all(rank, gathered(rank, &shape, len), &[&format!("piece of {len}"), &total]);
+    }
+    Ok(())
+}
+
+fn a_field_too_large(rank: &Rank) -> Outcome {
+    let options = FftOptions::new();
+    refused_by_all(rank, gathered(rank, &[1 << 20, 1 << 20], 0), &["rank 0", "above the limit"]);
+    refused_by_all(rank, slabs(rank, [1 << 14; 3], &options), &["above the limit"]);
+    refused_by_all(rank, slabs(rank, [1 << 30; 3], &options), &["above the limit"]);
+    if crate::device::backend(rank).starts_with("wgpu") {
+        // Few enough values for 32-bit indices, but more bytes than any buffer.
+        refused_by_all(rank, gathered(rank, &[2000, 2000, 1000], 0), &["rank 0", "wgpu"]);
+        if rank.comm.size() > 1 {
+            let shape = [2000, 2000, 1000 * rank.comm.size()];
+            refused_by_all(rank, slabs(rank, shape, &options), &["wgpu"]);
+        }
+    }
+    Ok(())
+}
+
+fn a_bad_owner_or_cut(rank: &Rank) -> Outcome {
+    let (size, options) = (rank.comm.size(), FftOptions::new());
+    let new =
+        |owner, device| GatheredFft::<f32>::new(&rank.comm, owner, device, &[size], 1, &options);
+    refused_by_all(rank, new(size, Some(&rank.device)), &["`owner` names rank"]);
+    refused_by_all(rank, new(size - 1, None), &[&format!("rank {}", size - 1), "needs a device"]);
+    for parts in [[0, 1], [size, 2], [usize::MAX; 2]] {
+        refused_by_all(
+            rank,
+            slabs(rank, [4; 3], &options.clone().pencils(parts)),
+            &["the pencils"],
+        );
+    }
+    refused_by_all(rank, slabs(rank, [4; 2], &options.pencils([1, 1])), &["on pencils has 3"]);
+    Ok(())
+}
+
+fn ranks_that_disagree(rank: &Rank) -> Outcome {
+    needs(rank.comm.size() > 1, "2 ranks")?;
+    let is_odd = rank.comm.rank() == 1;
+    let norm = FftOptions::new().norm(if is_odd { Norm::Ortho } else { Norm::None });
+    refused_by_all(rank, slabs(rank, [4, 4], &norm), &["Ortho", "None"]);
+    refused_by_all(rank, gathered(rank, &[if is_odd { 6 } else { 7 }], 1), &["[6]", "[7]"]);
+    Ok(())
+}
+
+fn arrays_of_the_wrong_length_or_place(rank: &Rank) -> Outcome {
+    let (options, size, one) = (FftOptions::new(), rank.comm.size(), C64::new(1.0, 0.0));
+    let mut local = LocalFft::<f64>::new(&rank.device, &[8], &options)?;
+    refused(local.forward(&[0.0; 7], &mut [one; 5]), &["`field` holds 7", "8"]);
+    refused(local.forward(&[0.0; 8], &mut [one; 8]), &["`spectrum` holds 8", "5"]);
+
+    // A refusal sends nothing, so the call can be repeated.
+    let mut fft = gathered(rank, &[2 * size], 2)?;
+    refused(fft.gather(&[one]), &["`piece` holds 1", "2"]);
+    fft.gather(&[one; 2])?;
+    let mut fft = slabs(rank, [size, size], &options)?;
+    let mut spectrum = vec![one; size + 1];
+    refused(fft.forward(&vec![one; size], &mut spectrum), &["`spectrum` holds"]);
+    assert_eq!(spectrum, vec![one; size + 1]);
+    fft.forward(&vec![one; size], &mut spectrum[..size])?;
+    let mean = if rank.comm.rank() == 0 { (size * size) as f64 } else { 0.0 };
+    assert!((spectrum[0] - mean).norm() < 1e-12);
+
+    let (mut products, mut x) = (Pointwise::new(&rank.device)?, rank.array(&[one; 3])?);
+    refused(products.multiply(&mut x, &rank.array(&[one; 2])?), &["`y` holds 2", "3"]);
+    if !rank.device.is_host() {
+        refused(products.multiply(&mut x, &[one; 3]), &["is not contiguous there"]);
+    }
+    Ok(())
+}
