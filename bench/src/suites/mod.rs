@@ -2,6 +2,8 @@
 
 mod by_id;
 mod exchange;
+#[cfg(feature = "fft")]
+mod fft;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod rebuild;
@@ -25,6 +27,8 @@ const ALL: &[Suite] = &[
     ("rebuild", rebuild::run),
     #[cfg(feature = "gpu")]
     ("gpu", gpu::run),
+    #[cfg(feature = "fft")]
+    ("fft", fft::run),
 ];
 
 /// The suites of these names; for no name, all.
