@@ -7,6 +7,6 @@ mod patch;
 mod redistribution;
 mod shape;
 
-pub use halo::{Halo, HaloOptions, HaloPlan};
+pub use halo::{Halo, HaloBundle, HaloOptions, HaloPlan};
 pub use patch::Patch;
 pub use redistribution::{Redistribution, RedistributionPlan};

@@ -1,5 +1,6 @@
 //! A grid's decomposition, and its ghost cells.
 
+mod bundle;
 mod decomposition;
 mod ghosts;
 mod options;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use comm_core::{Comm, Result};
 use comm_forest::{Forest, build};
 
+pub use bundle::HaloBundle;
 use decomposition::Decomposition;
 pub use options::HaloOptions;
 pub use plan::HaloPlan;
