@@ -6,6 +6,7 @@ mod exchange;
 mod fft;
 #[cfg(feature = "gpu")]
 mod gpu;
+mod halo;
 mod rebuild;
 mod reduction;
 mod setup;
@@ -23,6 +24,8 @@ const ALL: &[Suite] = &[
     ("setup", setup::run),
     ("reduction", reduction::batched),
     ("exact", reduction::exact),
+    ("halo", halo::run),
+    ("halo-orders", halo::orders),
     ("by-id", by_id::run),
     ("rebuild", rebuild::run),
     #[cfg(feature = "gpu")]
