@@ -1,6 +1,7 @@
 //! Compiles every CUDA/HIP program for some architectures, and validates every WGSL module.
 //!
-//! `cargo xtask kernels` runs it as `kernels OUT ARCHITECTURE...`.
+//! `cargo xtask kernels` runs it as `kernels OUT ARCHITECTURE... [FILE.cu]...`. The files are only
+//! checked.
 
 use std::fs;
 use std::path::Path;
@@ -10,7 +11,11 @@ use std::time::Instant;
 use comm_gpu::driver::{Program, compile};
 use starforest::BoxError;
 
-fn build(folder: &Path, architecture: &str) -> Result<(), BoxError> {
+fn build(folder: &Path, architecture: &str, files: &[&str]) -> Result<(), BoxError> {
+    for file in files {
+        let program = Program::new("user", &[&fs::read_to_string(file)?]);
+        compile(architecture, &program).map_err(|error| format!("{file}: {error}"))?;
+    }
     let (programs, start) = (Program::all(), Instant::now());
     let images = programs.iter().map(|program| compile(architecture, program));
     let images = images.collect::<Result<Vec<_>, _>>()?;
@@ -30,12 +35,15 @@ fn build(folder: &Path, architecture: &str) -> Result<(), BoxError> {
 
 fn run() -> Result<(), BoxError> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
-    let [out, architectures @ ..] = &arguments[..] else {
-        return Err("usage: kernels OUT ARCHITECTURE...".into());
+    let [out, rest @ ..] = &arguments[..] else {
+        return Err("usage: kernels OUT ARCHITECTURE... [FILE.cu]...".into());
     };
+    let (files, architectures): (Vec<_>, Vec<_>) =
+        rest.iter().map(String::as_str).partition(|word| word.ends_with(".cu"));
+    let files = &files;
     std::thread::scope(|scope| {
-        let start = |name| scope.spawn(move || build(&Path::new(out).join(name), name));
-        let builds: Vec<_> = architectures.iter().map(String::as_str).map(start).collect();
+        let start = |name| scope.spawn(move || build(&Path::new(out).join(name), name, files));
+        let builds: Vec<_> = architectures.into_iter().map(start).collect();
         builds.into_iter().try_for_each(|build| build.join().expect("a build does not panic"))
     })?;
     let shaders = comm_wgpu::shaders();

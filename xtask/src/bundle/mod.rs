@@ -44,7 +44,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     }
     let architectures = Some(args.list("--arch")).filter(|list| !list.is_empty());
     let architectures = architectures.unwrap_or(vec!["sm_90"]);
-    kernels::compile(&built.join("kernels"), &folder.join("kernels"), &architectures)?;
+    kernels::compile(&built.join("kernels"), &folder.join("kernels"), &architectures, &[])?;
     fs::write(folder.join("run.sh"), include_str!("run.sh"))?;
     fs::set_permissions(folder.join("run.sh"), fs::Permissions::from_mode(0o755))?;
 
@@ -61,9 +61,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 /// Builds the programs, and returns their folder and the examples that take a device.
 fn build() -> Result<(PathBuf, Vec<String>)> {
     let mut examples = Vec::new();
-    for source in project::files(&project::root().join("crates/starforest/examples"), &["rs"])? {
-        if fs::read_to_string(&source)?.contains("--device") {
-            examples.extend(source.file_stem().map(|name| name.to_string_lossy().into_owned()));
+    for entry in project::root().join("crates/starforest/examples").read_dir()? {
+        let path = entry?.path();
+        let source = if path.is_dir() { path.join("main.rs") } else { path.clone() };
+        if fs::read_to_string(source).is_ok_and(|text| text.contains("--device")) {
+            examples.extend(path.file_stem().map(|name| name.to_string_lossy().into_owned()));
         }
     }
     let mpi = Mpi::find()?;

@@ -36,7 +36,7 @@ export LD_LIBRARY_PATH=$here/mpi/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 [[ $(ldconfig -p) == *libvulkan.so.1* ]] || LD_LIBRARY_PATH+=:$here/vulkan
 export OPAL_PREFIX=$here/mpi OPAL_LIBDIR=$here/mpi/lib OPAL_PKGLIBDIR=$here/mpi/components
 export OPAL_PKGDATADIR=$here/mpi/share OPAL_SYSCONFDIR=$here/mpi/share
-export PMIX_MCA_mca_base_component_path=$here/mpi/pmix
+export PMIX_PKGLIBDIR=$here/mpi/pmix HWLOC_PLUGINS_PATH=
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 export OMPI_MCA_plm=isolated OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
 export XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-/tmp}

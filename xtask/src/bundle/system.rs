@@ -62,8 +62,9 @@ pub fn pack(bundle: &Path) -> Result {
     }
     // Debian keeps PMIx's components beside Open MPI's folder.
     let system = libraries.ancestors().nth(2).ok_or(advice)?;
-    programs
-        .push(copy(&system.join("pmix2/lib/pmix/pmix_mca_pcompress_zlib.so"), &mpi.join("pmix"))?);
+    for component in project::files(&system.join("pmix2/lib/pmix"), &["so"])? {
+        programs.push(copy(&component, &mpi.join("pmix"))?);
+    }
 
     let mut needed =
         programs.iter().map(|program| needs(program)).collect::<Result<Vec<_>>>()?.concat();

@@ -9,11 +9,23 @@ use crate::process::{self, describe};
 use crate::test_mpi::Job;
 use crate::{Result, project};
 
+/// The kernels that the examples and the benchmarks bring.
+fn users_kernels() -> Result<Vec<PathBuf>> {
+    let mut kernels = project::files(&project::root().join("bench/peers"), &["cu"])?;
+    for example in project::root().join("crates/starforest/examples").read_dir()? {
+        let folder = example?.path().join("kernels");
+        if folder.is_dir() {
+            kernels.extend(project::files(&folder, &["cu"])?);
+        }
+    }
+    Ok(kernels)
+}
+
 /// Lints the kernels, the emulation's runtime and the bundle's script.
 pub fn lint() -> Result {
     let sources = |folder: &str, endings| project::files(&project::root().join(folder), endings);
     let mut kernels = sources("backends/gpu/kernels", &["cu", "cuh"])?;
-    kernels.extend(sources("bench/peers", &["cu"])?);
+    kernels.extend(users_kernels()?);
     let runtime = sources("backends/emulated/runtime", &["c", "cpp", "h"])?;
     let mut format = Command::new("clang-format");
     process::run(format.args(["--dry-run", "--Werror"]).args(&kernels).args(&runtime))?;
@@ -21,6 +33,8 @@ pub fn lint() -> Result {
     let mut lint = Command::new("cppcheck");
     lint.args("--quiet --error-exitcode=1 --enable=warning,performance,portability".split(' '));
     lint.args("--inline-suppr --language=c++ --std=c++17".split(' '));
+    // Every compiler of these kernels shifts a signed value arithmetically, as C++20 requires.
+    lint.arg("--suppress=shiftTooManyBitsSigned");
     // Each file as a part of a program, and with CUDA's words as the emulation defines them.
     for header in ["backends/emulated/runtime/language.h", "backends/gpu/kernels/prelude.cuh"] {
         lint.arg(format!("--include={}", project::root().join(header).display()));
@@ -32,7 +46,7 @@ pub fn lint() -> Result {
 /// Compiles every kernel for both vendors, with the program that was built for `mpi`.
 pub fn compile(mpi: &Mpi) -> Result {
     let program = mpi.target().join("debug/kernels");
-    super::compile(&program, &super::default_folder(), super::ARCHITECTURES)
+    super::compile(&program, &super::default_folder(), super::ARCHITECTURES, &users_kernels()?)
 }
 
 /// Links an example to both backends. Each must find a GPU, or say that there is none.

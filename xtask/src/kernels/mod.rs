@@ -24,7 +24,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let build = "build --package starforest-tests --bin kernels --features gpu,wgpu";
     process::run(&mut project::cargo(build))?;
     let architectures = if chosen.is_empty() { ARCHITECTURES } else { &chosen };
-    compile(&project::target().join("debug/kernels"), &out, architectures)?;
+    compile(&project::target().join("debug/kernels"), &out, architectures, &[])?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -32,13 +32,13 @@ fn default_folder() -> PathBuf {
     project::target().join("kernels")
 }
 
-/// Runs `program`, which is the test package's `kernels`.
-pub fn compile(program: &Path, out: &Path, architectures: &[&str]) -> Result {
+/// Runs `program`, which is the test package's `kernels`. `others` are compiled, but not kept.
+pub fn compile(program: &Path, out: &Path, architectures: &[&str], others: &[PathBuf]) -> Result {
     let mut command = Command::new(program);
     if architectures.iter().any(|name| name.starts_with("sm_")) && !has_nvrtc() {
         command.env("CUDA_PATH", fetch_nvrtc()?);
     }
-    process::run(command.arg(out).args(architectures))
+    process::run(command.arg(out).args(architectures).args(others))
 }
 
 /// Looks where `comm-gpu` will.
