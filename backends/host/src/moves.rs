@@ -1,6 +1,8 @@
 //! Safe entry to the kernels: checks the bounds once, and walks an index list's shape.
 #![allow(unsafe_code)]
 
+use std::ops::Range;
+
 use comm_core::backend::{Combine, HostOp, Indices, Shape};
 
 use crate::kernels::{self, DISTANT_BYTES, Kernel, LOOKAHEAD, List, Rows};
@@ -10,6 +12,14 @@ pub(crate) enum Part<'a> {
     List(List<'a>),
     /// Rows from this byte of the array on.
     Rows(usize, Rows),
+}
+
+/// Some `entries` of a list that is stored as `all`.
+#[inline(always)]
+fn window<'a>(list: &Indices, all: &'a [u32], entries: Range<usize>, unit: usize) -> List<'a> {
+    let is_distant = list.extent() * unit >= DISTANT_BYTES;
+    let ahead = all.get(entries.start + LOOKAHEAD..).filter(|_| is_distant);
+    List { indices: &all[entries], ahead: ahead.unwrap_or_default() }
 }
 
 /// Visits the entries of `list` from `first` on that fill `bytes` bytes of a buffer, with each
@@ -29,10 +39,7 @@ pub(crate) fn walk(
     assert!(fits && first <= list.len() && count <= list.len() - first, "the caller checks bounds");
     let boxes = match list.shape() {
         Shape::Listed(all) => {
-            let ahead =
-                all.get(first + LOOKAHEAD..).filter(|_| list.extent() * unit >= DISTANT_BYTES);
-            let (indices, ahead) = (&all[first..first + count], ahead.unwrap_or_default());
-            return visit(0, Part::List(List { indices, ahead }));
+            return visit(0, Part::List(window(list, all, first..first + count, unit)));
         }
         Shape::Boxes(boxes) => boxes,
     };
@@ -83,6 +90,7 @@ pub fn pack(array: &[u8], list: &Indices, first: usize, unit: usize, out: &mut [
 pub struct Combiner<'a> {
     method: Method<'a>,
     unit: usize,
+    is_replace: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -103,7 +111,7 @@ impl<'a> Combiner<'a> {
             Combine::Builtin(op) => Method::Kernel(kernels::builtin(op, unit)),
             Combine::Closure(op) => Method::Closure(op),
         };
-        Self { method, unit }
+        Self { method, unit, is_replace: matches!(op, Combine::Replace) }
     }
 
     /// The size of a block in bytes.
@@ -149,22 +157,36 @@ impl<'a> Combiner<'a> {
 
     /// Combines block `from[k]` of `source` into block `to[k]` of `target`, in ascending `k`.
     pub fn transfer(&self, source: &[u8], from: &Indices, target: &mut [u8], to: &Indices) {
-        let unit = self.unit;
+        self.transfer_some((source, from), (target, to), 0..from.len());
+    }
+
+    /// [`transfer`](Self::transfer), for the `k` in `entries`.
+    pub fn transfer_some(
+        &self,
+        (source, from): (&[u8], &Indices),
+        (target, to): (&mut [u8], &Indices),
+        entries: Range<usize>,
+    ) {
+        let (unit, Range { start: first, end }) = (self.unit, entries);
+        if let (true, Shape::Listed(reads), Shape::Listed(writes)) =
+            (self.is_replace, from.shape(), to.shape())
+        {
+            let fits = from.extent() <= source.len() / unit && to.extent() <= target.len() / unit;
+            assert!(fits, "the caller checks bounds");
+            let lists =
+                [window(from, reads, first..end, unit), window(to, writes, first..end, unit)];
+            // SAFETY: both lists lie within their slices, which cannot overlap.
+            return unsafe { kernels::permute(target.as_mut_ptr(), source.as_ptr(), lists, unit) };
+        }
         if unit > CHUNK_BYTES / 16 || from.as_range().is_some() {
-            return for_each_row(
-                from,
-                0,
-                from.len() * unit,
-                unit,
-                source.len(),
-                |offset, start, len| {
-                    self.unpack(&source[start..][..len], target, to, offset / unit);
-                },
-            );
+            let bytes = (end - first) * unit;
+            return for_each_row(from, first, bytes, unit, source.len(), |offset, start, len| {
+                self.unpack(&source[start..][..len], target, to, first + offset / unit);
+            });
         }
         let (mut chunk, step) = ([0; CHUNK_BYTES], CHUNK_BYTES / unit);
-        for first in (0..from.len()).step_by(step) {
-            let chunk = &mut chunk[..step.min(from.len() - first) * unit];
+        for first in (first..end).step_by(step) {
+            let chunk = &mut chunk[..step.min(end - first) * unit];
             pack(source, from, first, unit, chunk);
             self.unpack(chunk, target, to, first);
         }

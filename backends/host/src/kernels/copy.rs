@@ -2,6 +2,8 @@
 
 use std::ptr::copy_nonoverlapping;
 
+use comm_core::backend::prefetch;
+
 use super::{Kernel, List, RowKernel, Rows, for_each_index};
 
 /// Copies from an array into a buffer.
@@ -18,10 +20,10 @@ pub(crate) fn replace(unit: usize) -> Kernel {
 
 /// Picks `$function::<$gather, N>` for the sizes that get a loop of their own, and N = 0 otherwise.
 macro_rules! by_size {
-    ($function:ident, $gather:ident, $bytes:expr) => {
+    ($function:ident, $gather:tt, $bytes:expr) => {
         by_size!($function, $gather, $bytes, [1, 2, 4, 8, 12, 16, 24, 32, 40, 48, 64])
     };
-    ($function:ident, $gather:ident, $bytes:expr, [$($size:literal),*]) => {
+    ($function:ident, $gather:tt, $bytes:expr, [$($size:literal),*]) => {
         match $bytes {
             $($size => $function::<$gather, $size>,)*
             _ => $function::<$gather, 0>,
@@ -46,6 +48,35 @@ pub(crate) fn shift(len: usize) -> RowKernel {
 #[inline]
 fn select<const GATHER: bool>(unit: usize) -> Kernel {
     Kernel { list: by_size!(list, GATHER, unit), rows: any_rows::<GATHER> }
+}
+
+/// Copies the blocks of `from` at `reads` to those of `to` at `writes`, with no buffer between.
+///
+/// # Safety
+/// The lists have one length, their blocks are in bounds, and the arrays do not overlap.
+#[inline]
+pub(crate) unsafe fn permute(to: *mut u8, from: *const u8, lists: [List<'_>; 2], unit: usize) {
+    // SAFETY: the same contract.
+    unsafe { by_size!(pairs, true, unit)(to, from, lists, unit) }
+}
+
+unsafe fn pairs<const GATHER: bool, const N: usize>(
+    to: *mut u8,
+    from: *const u8,
+    [reads, writes]: [List<'_>; 2],
+    unit: usize,
+) {
+    let unit = if N == 0 { unit } else { N };
+    for_each_index(from, None, reads, unit, |k, index| {
+        if let Some(&next) = writes.ahead.get(k) {
+            prefetch(to.wrapping_add(next as usize * unit));
+        }
+        // SAFETY: the contract of `permute`.
+        unsafe {
+            let place = *writes.indices.get_unchecked(k) as usize;
+            copy::<GATHER>(to, from, index * unit, place * unit, unit);
+        }
+    });
 }
 
 /// Copies `len` bytes between offset `array` of the array and offset `buffer` of the buffer.

@@ -7,7 +7,7 @@ mod copy;
 use comm_core::backend::prefetch;
 
 pub(crate) use combine::builtin;
-pub(crate) use copy::{gather, replace, shift};
+pub(crate) use copy::{gather, permute, replace, shift};
 
 /// Works on the blocks of an array at `indices`, paired with consecutive blocks of a buffer.
 /// A block is `unit` bytes. It writes through `to`, and reads `from`: either may be the array.

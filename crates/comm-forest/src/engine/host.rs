@@ -1,13 +1,18 @@
 //! The tuned path: one field in contiguous host memory, packed straight into the channels.
 #![allow(unsafe_code)]
 
-use comm_core::Result;
-use comm_core::backend::{Combine, Indices};
+use std::ops::Range;
+
+use comm_core::backend::{Combine, Indices, Shape};
 use comm_core::transport::{Cargo, Channel, Fault, Flow, Turn};
-use comm_host::{Combiner, pack};
+use comm_core::{Result, Route};
+use comm_host::{Combiner, pack, pack_uncached};
 
 use super::wires::turn;
 use super::{Leg, Wires};
+
+/// The sizes of message for which writing past the cache can pay.
+const UNCACHED: Range<usize> = 8 << 10..256 << 10;
 
 #[inline(always)]
 fn send_whole(
@@ -16,7 +21,16 @@ fn send_whole(
     source: &[u8],
     list: &Indices,
 ) -> Result<(), Fault> {
-    pack(source, list, 0, turn.unit, channel.outbox(turn)?);
+    // In one-way traffic, the outbox is not what this end has just read, but what the peer has.
+    if UNCACHED.contains(&turn.sent)
+        && matches!(list.shape(), Shape::Listed(_))
+        && channel.inbox().is_empty()
+        && channel.route() == Route::Shared
+    {
+        pack_uncached(source, list, turn.unit, channel.outbox(turn)?);
+    } else {
+        pack(source, list, 0, turn.unit, channel.outbox(turn)?);
+    }
     channel.send()
 }
 
@@ -64,7 +78,10 @@ pub(super) fn exchange(
     let combiner = Combiner::new(op, unit);
     if wires.channels.iter().enumerate().any(|(i, channel)| channel.streams(turn(leg, i, unit))) {
         let is_replace = matches!(op, Combine::Replace);
-        return stream(wires, Arrays { leg, source, target, combiner, is_replace });
+        return stream(
+            wires,
+            Arrays { leg, source, target, combiner, is_replace, streamed: 0, local: 0 },
+        );
     }
     send(wires, leg, source)?;
     if !leg.from.local.is_empty() {
@@ -81,6 +98,42 @@ struct Arrays<'a> {
     target: &'a mut [u8],
     combiner: Combiner<'a>,
     is_replace: bool,
+    /// The bytes of messages packed and unpacked so far.
+    streamed: usize,
+    /// The edges within this rank that have been moved so far.
+    local: usize,
+}
+
+/// The bytes within a rank that are moved between two looks at a channel that waits.
+const IDLE_BYTES: usize = 8 << 10;
+
+impl Arrays<'_> {
+    /// Moves the edges within this rank, up to the `due`th. Says whether there were any.
+    fn move_local(&mut self, due: usize) -> bool {
+        let (from, to) = (&self.leg.from.local, &self.leg.to.local);
+        let entries = self.local..due.min(from.len());
+        if entries.is_empty() {
+            return false;
+        }
+        self.local = entries.end;
+        self.combiner.transfer_some((self.source, from), (self.target, to), entries);
+        true
+    }
+
+    /// Moves as large a share of the edges within this rank as has been streamed of `total` bytes.
+    /// Peers then work meanwhile, and an array that both walk passes through the cache once.
+    #[inline]
+    fn keep_pace(&mut self, flow: Flow, total: usize) -> Flow {
+        let edges = self.leg.from.local.len();
+        if self.local == edges {
+            return flow;
+        }
+        let due = match flow {
+            Flow::Waiting => self.local + IDLE_BYTES.div_ceil(self.combiner.unit()),
+            _ => (self.streamed as f64 / total as f64 * edges as f64) as usize,
+        };
+        if self.move_local(due) && flow == Flow::Waiting { Flow::Moved } else { flow }
+    }
 }
 
 /// Takes back what was lent to the channels, however the exchange ends.
@@ -118,9 +171,13 @@ fn stream(wires: &mut Wires, mut arrays: Arrays<'_>) -> Result<()> {
             is_ready &= !leg.to.is_contested || turn.received == 0;
             Ok(())
         })?;
-        arrays.combiner.transfer(arrays.source, &leg.from.local, arrays.target, &leg.to.local);
+        if leg.to.may_meet_local {
+            arrays.move_local(usize::MAX);
+        }
+        let total =
+            leg.from.remote.iter().chain(&leg.to.remote).map(Indices::len).sum::<usize>() * unit;
         loans.wires.finish_each(leg, |channel, neighbour, is_ready| {
-            match turn(leg, neighbour, unit) {
+            let flow = match turn(leg, neighbour, unit) {
                 // SAFETY: as above.
                 turn if channel.streams(turn) => unsafe {
                     channel.stream(turn, &mut Load { arrays: &mut arrays, neighbour, is_ready })
@@ -132,8 +189,11 @@ fn stream(wires: &mut Wires, mut arrays: Arrays<'_>) -> Result<()> {
                     arrays.target,
                     &leg.to.remote[neighbour],
                 ),
-            }
-        })
+            };
+            flow.map(|flow| arrays.keep_pace(flow, total))
+        })?;
+        arrays.move_local(usize::MAX);
+        Ok(())
     };
     loans.outcome.insert(run()).clone()
 }
@@ -161,6 +221,7 @@ impl Cargo for Load<'_, '_> {
     }
 
     fn pack(&mut self, offset: usize, out: &mut [u8]) {
+        self.arrays.streamed += out.len();
         let Arrays { leg, source, combiner, .. } = &self.arrays;
         pack(
             source,
@@ -176,6 +237,7 @@ impl Cargo for Load<'_, '_> {
     }
 
     fn unpack(&mut self, offset: usize, bytes: &[u8]) {
+        self.arrays.streamed += bytes.len();
         let Arrays { leg, target, combiner, .. } = &mut self.arrays;
         combiner.unpack(bytes, target, &leg.to.remote[self.neighbour], offset / combiner.unit());
     }
