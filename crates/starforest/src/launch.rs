@@ -1,12 +1,16 @@
 //! Starts a program's ranks, as threads or as the processes of an MPI job.
 
-use comm_core::transport::Settings;
+use std::sync::{Mutex, PoisonError};
+
+use comm_core::transport::{Report, Settings};
 use comm_core::{BoxError, Comm, Result};
 
 /// Runs `program` on every rank, and returns the results of this process's ranks.
 ///
 /// Started by an MPI launcher such as `mpirun`, this process is one rank, `ranks` is ignored, and
 /// `launch` can be called once. Otherwise the ranks are `ranks` threads.
+///
+/// With `STARFOREST_REPORT=1`, a table of what each plan has cost is printed at the end.
 ///
 /// # Errors
 /// - A rank that returns an error or panics ends the job, and `launch` returns its error. Under
@@ -50,7 +54,19 @@ pub fn launch_threads<R: Send>(
     ranks: usize,
     program: impl Fn(&Comm) -> Result<R, BoxError> + Sync,
 ) -> Result<Vec<R>> {
-    comm_threads::run(ranks, &Settings::from_env()?, &|transport| transport, program)
+    let (settings, reports) = (Settings::from_env()?, Mutex::new(Vec::new()));
+    let results = comm_threads::run(ranks, &settings, &|transport| transport, |comm| {
+        let result = program(comm);
+        if settings.report {
+            reports.lock().unwrap_or_else(PoisonError::into_inner).push(Report::of_rank(comm));
+        }
+        result
+    });
+    let reports = reports.into_inner().unwrap_or_else(PoisonError::into_inner);
+    if let Some(report) = reports.into_iter().reduce(Report::merged) {
+        report.print();
+    }
+    results
 }
 
 /// The sign that a launcher left in the environment.
