@@ -59,7 +59,11 @@ fn the_lowest_blocks_error_is_returned(rank: &Rank) -> Outcome {
 fn a_panic_is_resumed(rank: &Rank) -> Outcome {
     let mut streamer = streamer(rank, 3, 1)?;
     for in_kernel in [true, false] {
-        let trip = |is_here: bool| is_here.then(|| resume_unwind(Box::new("boom"))).unwrap_or(());
+        let trip = |is_here: bool| {
+            if is_here {
+                resume_unwind(Box::new("boom"))
+            }
+        };
         let fold = Partials::new(1, |index: &[usize]| trip(!in_kernel && index[0] == 4));
         let panic = catch_unwind(AssertUnwindSafe(|| {
             streamer.run(20, fold, |block, mut index| {

@@ -23,7 +23,7 @@ fn together(jobs: Vec<impl FnOnce() -> Outcome + Send>) -> Outcome {
         let join = |job: thread::ScopedJoinHandle<'_, _>| {
             job.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         };
-        running.into_iter().map(join).collect()
+        running.into_iter().try_for_each(join)
     })
 }
 

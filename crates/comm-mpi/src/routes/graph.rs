@@ -10,11 +10,12 @@ use std::sync::{Arc, Mutex};
 use comm_core::Result;
 use mpi::ffi;
 
+use super::blocking::{anywhere, free_comm};
 use super::link::Link;
 use super::neighbors::Boxes;
 use super::pool::Pooled;
 use crate::request::RawComm;
-use crate::runtime::{Mpi, check, lock, output};
+use crate::runtime::{Mpi, lock, output};
 
 pub(super) struct Graph {
     group: RawComm,
@@ -46,12 +47,6 @@ impl Drop for State {
         // Only after MPI has failed is anything left here, and it may still use that memory.
         std::mem::forget((self.in_flight.take(), std::mem::take(&mut self.links)));
     }
-}
-
-/// Collective. Nothing uses `comm` afterwards.
-pub(super) fn free_comm(_: &Mpi, mut comm: RawComm) -> Result<()> {
-    // SAFETY: the gate is held, and the communicator is live.
-    check("MPI_Comm_free", unsafe { ffi::MPI_Comm_free(&mut comm.0) })
 }
 
 fn spin(mut is_done: impl FnMut() -> Result<bool>) -> Result<()> {
@@ -145,19 +140,6 @@ impl Graph {
         }
         Ok(highest)
     }
-
-    /// Whether it holds on any rank of the group. Collective.
-    fn anywhere(&self, _: &Mpi, holds: bool) -> Result<bool> {
-        let ours = i32::from(holds);
-        // SAFETY: the gate is held, and both ends are one `i32`.
-        let any = unsafe {
-            let (from, kind) = ((&raw const ours).cast(), ffi::RSMPI_INT32_T);
-            output("MPI_Allreduce", |out: *mut i32| {
-                ffi::MPI_Allreduce(from, out.cast(), 1, kind, ffi::RSMPI_MAX, self.group.0)
-            })?
-        };
-        Ok(any != 0)
-    }
 }
 
 impl Pooled for Graph {
@@ -195,7 +177,7 @@ impl Pooled for Graph {
         loop {
             let before = goal;
             goal = self.highest_around(mpi, goal)?;
-            if !self.anywhere(mpi, goal > before)? {
+            if !anywhere(mpi, self.group, goal > before)? {
                 break;
             }
         }

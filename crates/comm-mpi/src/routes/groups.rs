@@ -12,6 +12,7 @@ use std::sync::{Arc, Mutex};
 use comm_core::{BitAnd, Comm, Result};
 
 use super::OPENING;
+use super::blocking::free_comm;
 use super::graph::Graph;
 use super::pool::Pool;
 use super::window::Window;
@@ -118,7 +119,7 @@ impl Groups {
         for group in std::mem::take(&mut *lock(&self.known)).into_values() {
             group.windows.release(mpi);
             group.graphs.release(mpi);
-            let _ = super::graph::free_comm(mpi, group.comm);
+            let _ = free_comm(mpi, group.comm);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Chooses a route for each peer, and opens its channel.
 
+mod blocking;
 mod graph;
 mod groups;
 mod link;

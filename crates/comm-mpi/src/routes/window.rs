@@ -6,7 +6,7 @@ use std::ffi::c_int;
 use comm_core::Result;
 use mpi::ffi;
 
-use super::graph::free_comm;
+use super::blocking::reserve_machines;
 use super::pool::Pooled;
 use crate::request::RawComm;
 use crate::runtime::{Mpi, check, failure, output};
@@ -80,26 +80,6 @@ impl Window {
     }
 }
 
-/// Whether the group lies on one machine, and is not the whole job. Collective.
-///
-/// Open MPI 4.1 backs `MPI_Win_allocate` with a file named by the communicator's number, which two
-/// such groups can have in common. `MPI_Win_allocate_shared` names its file apart.
-fn may_have_a_twin(mpi: &Mpi, group: RawComm) -> Result<bool> {
-    // SAFETY: the gate is held, and the communicators are live.
-    unsafe {
-        let size = |comm| output("MPI_Comm_size", |out| ffi::MPI_Comm_size(comm, out));
-        if size(group.0)? == size(ffi::RSMPI_COMM_WORLD)? {
-            return Ok(false);
-        }
-        let (shared, no_hints) = (ffi::RSMPI_COMM_TYPE_SHARED, ffi::RSMPI_INFO_NULL);
-        let machine = output("MPI_Comm_split_type", |out| {
-            ffi::MPI_Comm_split_type(group.0, shared, 0, no_hints, out)
-        })?;
-        let is_on_one = size(machine)? == size(group.0)?;
-        free_comm(mpi, RawComm(machine)).map(|()| is_on_one)
-    }
-}
-
 impl Pooled for Window {
     /// Bytes.
     type Need = usize;
@@ -109,17 +89,14 @@ impl Pooled for Window {
             ..CHEAP => need.next_power_of_two().max(LEAST),
             _ => need.next_multiple_of(CHEAP),
         };
-        let allocate = match may_have_a_twin(mpi, group)? {
-            true => ffi::MPI_Win_allocate_shared,
-            false => ffi::MPI_Win_allocate,
-        };
+        let _machines = reserve_machines(mpi, group)?;
         let mut base: *const u8 = std::ptr::null();
         // SAFETY: the gate is held, and MPI writes a pointer to `base`. No rank takes another lock
         // on the window, as `MPI_MODE_NOCHECK` asks.
         unsafe {
             let (size, place) = (bytes as ffi::MPI_Aint, (&raw mut base).cast());
             let handle = output("MPI_Win_allocate", |out| {
-                allocate(size, 1, ffi::RSMPI_INFO_NULL, group.0, place, out)
+                ffi::MPI_Win_allocate(size, 1, ffi::RSMPI_INFO_NULL, group.0, place, out)
             });
             let hint = |error| failure(format_args!("no window of {bytes} bytes: {error}"));
             let window = Self { handle: handle.map_err(hint)?, base, bytes };
