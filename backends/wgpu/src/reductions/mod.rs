@@ -2,6 +2,8 @@
 //! one that they share is still in the device's cache.
 
 mod kernels;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
