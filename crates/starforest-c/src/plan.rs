@@ -1,0 +1,156 @@
+//! Plans, and the steps from which the exchanges are made.
+
+use std::ffi::{CStr, c_char};
+
+use comm_core::backend::Scalar;
+use comm_forest::engine::{Call, Engine, FieldType, Target};
+use starforest::{Error, PlanOptions, Result};
+
+use crate::array::{starforest_input, starforest_output};
+use crate::forest::starforest_forest;
+use crate::pointers::{Out, destroy, get, get_mut};
+use crate::status::{guard, starforest_status};
+use crate::types::{combine_of, scalar_of, starforest_op, starforest_type};
+
+/// A forest's channels for one type and block size. It carries one exchange at a time.
+///
+/// Exchanges are collective among neighbours, and check their arguments before they touch
+/// anything. An input and an output may overlap: all is read before anything is written. Each side,
+/// on each rank, may lie in host or device memory. A `begin` copies the values out and never waits;
+/// different plans may be ended in any order.
+pub struct starforest_plan {
+    engine: Engine,
+    scalar: Scalar,
+}
+
+/// Makes the channels to exchange `block` values for each index. `name`, which may be null, shows
+/// in errors and in the report. Collective.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn starforest_plan_create(
+    forest: *const starforest_forest,
+    element: starforest_type,
+    block: usize,
+    name: *const c_char,
+    out: *mut *mut starforest_plan,
+) -> starforest_status {
+    guard(|| {
+        // SAFETY: the crate's contract.
+        let (out, forest, name) = unsafe {
+            (
+                Out::new(out),
+                &get("forest", forest)?.0,
+                (!name.is_null()).then(|| CStr::from_ptr(name)),
+            )
+        };
+        let options = name.map(|name| PlanOptions::new().name(name.to_string_lossy()));
+        out.fill_together((forest.comm(), "starforest_plan_create"), scalar_of(element), |scalar| {
+            let field = FieldType::new(scalar.name(), scalar.size(), block);
+            let engine = Engine::new(forest, &[field], &options.unwrap_or_default())?;
+            Ok(starforest_plan { engine, scalar })
+        })
+    })
+}
+
+/// Frees the plan, even with an exchange in flight.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn starforest_plan_destroy(plan: *mut starforest_plan) -> starforest_status {
+    // SAFETY: the crate's contract.
+    unsafe { destroy(plan) }
+}
+
+/// What a call reads, and what it writes.
+fn names_of(call: Call) -> (&'static str, &'static str) {
+    match call {
+        Call::Bcast => ("roots", "leaves"),
+        Call::Gather => ("leaves", "slots"),
+        Call::Scatter => ("slots", "leaves"),
+        _ => ("leaves", "roots"),
+    }
+}
+
+/// The safety contract of these is the crate's.
+impl starforest_plan {
+    #[inline]
+    pub(crate) unsafe fn with(
+        plan: *mut Self,
+        body: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> starforest_status {
+        guard(|| {
+            // SAFETY: the same contract.
+            let plan = unsafe { get_mut("plan", plan) }?;
+            body(plan).map_err(|error| error.on_rank(plan.engine.forest().comm().rank()))
+        })
+    }
+
+    pub(crate) unsafe fn exchange(
+        &mut self,
+        call: Call,
+        from: starforest_input,
+        to: starforest_output,
+        op: starforest_op,
+    ) -> Result<()> {
+        let (names, op) = (names_of(call), combine_of(op, self.scalar)?);
+        // SAFETY: arrays that overlap are borrowed one at a time.
+        unsafe {
+            let (from, to) = (from.check(names.0, self.scalar)?, to.check(names.1, self.scalar)?);
+            if !from.overlaps(to) {
+                let (from, mut to) = (from.read()?, to.write()?);
+                return self.engine.exchange(
+                    call,
+                    &[from.view()],
+                    &mut [Target { data: to.view(), op }],
+                );
+            }
+            self.engine.check_end(call, &[Target { data: to.write()?.view(), op }])?;
+            self.engine.begin(call, &[from.read()?.view()])?;
+            self.engine.end(call, &mut [Target { data: to.write()?.view(), op }])
+        }
+    }
+
+    pub(crate) unsafe fn begin(&mut self, call: Call, from: starforest_input) -> Result<()> {
+        // SAFETY: there is no other array.
+        let from = unsafe { from.check(names_of(call).0, self.scalar)?.read() }?;
+        self.engine.begin(call, &[from.view()])
+    }
+
+    pub(crate) unsafe fn end(
+        &mut self,
+        call: Call,
+        to: starforest_output,
+        op: starforest_op,
+    ) -> Result<()> {
+        let op = combine_of(op, self.scalar)?;
+        // SAFETY: there is no other array.
+        let mut to = unsafe { to.check(names_of(call).1, self.scalar)?.write() }?;
+        self.engine.end(call, &mut [Target { data: to.view(), op }])
+    }
+
+    /// Ends a fetch-and-op, after beginning it if there are `leaves`.
+    pub(crate) unsafe fn fetch(
+        &mut self,
+        leaves: Option<starforest_input>,
+        [roots, fetched]: [starforest_output; 2],
+        op: starforest_op,
+    ) -> Result<()> {
+        let op = combine_of(op, self.scalar)?;
+        // SAFETY: the outputs lie apart, and are not borrowed while the leaves are.
+        unsafe {
+            let (roots, fetched) =
+                (roots.check("roots", self.scalar)?, fetched.check("fetched", self.scalar)?);
+            if roots.overlaps(fetched) {
+                return Err(Error::invalid("`roots` and `fetched` overlap"));
+            }
+            if let Some(leaves) = leaves {
+                self.engine.check_end_fetch_and_op(
+                    &Target { data: roots.write()?.view(), op },
+                    &fetched.write()?.view(),
+                )?;
+                self.begin(Call::FetchAndOp, leaves)?;
+            }
+            self.engine.end_fetch_and_op(
+                Target { data: roots.write()?.view(), op },
+                fetched.write()?.view(),
+            )
+        }
+    }
+}
