@@ -1,4 +1,5 @@
 //! A task's options, which its help declares: a line `  --name VALUE  text`, or `  --name  text`.
+//! A word after the task's name, as in `vendor DIR:`, declares one plain argument.
 
 use std::path::PathBuf;
 
@@ -9,7 +10,12 @@ pub struct Args(Vec<(String, String)>);
 impl Args {
     pub fn parse(help: &str, words: &[String]) -> Result<Self> {
         let (mut given, mut words) = (Vec::new(), words.iter());
+        let mut plain = help.split(':').next().and_then(|usage| usage.split(' ').nth(1));
         while let Some(word) = words.next() {
+            if let Some(name) = plain.take_if(|_| !word.starts_with('-')) {
+                given.push((name.to_owned(), word.clone()));
+                continue;
+            }
             let (name, attached) =
                 word.split_once('=').map_or((&**word, None), |(n, v)| (n, Some(v)));
             let mut forms = help.lines().skip(1).filter_map(|line| line.trim().split("  ").next());

@@ -4,12 +4,17 @@ mod args;
 mod bench;
 mod bundle;
 mod ci;
+mod conda;
+mod doctor;
+mod header;
 mod kernels;
+mod manifest;
 mod mpi;
 mod process;
 mod project;
 mod stress;
 mod test_mpi;
+mod vendor;
 
 use std::process::ExitCode;
 
@@ -27,6 +32,9 @@ const TASKS: &[Task] = &[
     (bench::HELP, bench::run),
     (kernels::HELP, kernels::run),
     (bundle::HELP, bundle::run),
+    (vendor::HELP, vendor::run),
+    (header::HELP, header::run),
+    (doctor::HELP, doctor::run),
 ];
 
 fn run() -> Result<ExitCode> {

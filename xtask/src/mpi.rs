@@ -8,6 +8,7 @@ use std::process::Command;
 use crate::process::{output, which};
 use crate::{Result, project};
 
+#[derive(Clone)]
 pub struct Mpi {
     compiler: PathBuf,
     launcher: PathBuf,
@@ -72,7 +73,14 @@ impl Mpi {
         if !self.is_default {
             command.env("MPICC", &self.compiler).env("CARGO_TARGET_DIR", self.target());
         }
+        // For the tests that start jobs themselves.
+        command.env("MPIEXEC", &self.launcher);
         self.equip(command)
+    }
+
+    /// Its compiler wrapper.
+    pub fn compiler(&self) -> &Path {
+        &self.compiler
     }
 
     /// Its C compiler.

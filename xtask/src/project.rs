@@ -1,8 +1,10 @@
 //! What the project consists of, and how cargo is called on it.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
+
+use crate::manifest::Manifest;
 
 /// The features that `test` turns on, all at once, so that everything is built only once.
 pub const FEATURES: &[&str] = &["mpi", "wgpu", "cuda", "emulated", "gpu", "fft"];
@@ -18,6 +20,24 @@ pub const ROUTES: &[&str] = &["auto", "shared", "messages", "neighbors", "one-si
 
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies within the workspace")
+}
+
+pub fn c_interface() -> PathBuf {
+    root().join("crates/starforest-c")
+}
+
+/// The features that users can choose.
+pub fn library_features() -> crate::Result<Vec<String>> {
+    let facade = Manifest::read(&root().join("crates/starforest"))?;
+    Ok(facade.table("features").into_iter().map(|feature| feature.0.into()).collect())
+}
+
+/// The first fenced block of code in `language` on a page of the docs.
+pub fn first_block(page: &str, language: &str) -> crate::Result<String> {
+    let text = fs::read_to_string(root().join(page))?;
+    let rest = text.split_once(&format!("```{language}\n")).map(|(_, rest)| rest);
+    let block = rest.and_then(|rest| rest.split("```").next());
+    Ok(block.ok_or(format!("{page} has no block of {language}"))?.into())
 }
 
 /// Cargo's target directory: the one that holds this program.
@@ -40,6 +60,40 @@ pub fn cargo(words: &str) -> Command {
         }
     }
     command
+}
+
+/// Lets `cargo` find HIP where Debian puts it; hip-sys looks in ROCm's own places by itself.
+pub fn with_hip(mut cargo: Command) -> Command {
+    if env::var_os("HIP_PATH").is_none() && Path::new("/usr/include/hip").is_dir() {
+        cargo.env("HIP_PATH", "/usr");
+    }
+    cargo
+}
+
+/// Copies a file, or a directory without its builds. Links are followed, and times are kept, so
+/// that cargo knows what it has built already.
+pub fn copy(from: &Path, to: &Path) -> crate::Result {
+    fs::create_dir_all(to.with_file_name(""))?;
+    if !from.is_dir() {
+        fs::copy(from, to).map_err(|error| format!("{}: {error}", from.display()))?;
+        return Ok(fs::File::open(to)?.set_modified(from.metadata()?.modified()?)?);
+    }
+    for entry in from.read_dir()? {
+        let name = entry?.file_name();
+        if name != "target" && !from.join(&name).join("CMakeCache.txt").exists() {
+            copy(&from.join(&name), &to.join(&name))?;
+        }
+    }
+    Ok(())
+}
+
+/// Removes a directory, if it is there.
+pub fn remove(directory: &Path) -> crate::Result {
+    if directory.exists() {
+        fs::remove_dir_all(directory)
+            .map_err(|error| format!("{}: {error}", directory.display()))?;
+    }
+    Ok(())
 }
 
 /// The files in `directory` with one of these extensions, sorted.

@@ -98,19 +98,27 @@ fn harsh_jobs(totals: &mut Totals) -> Result {
 
 /// The suite on thread ranks, built by nightly Rust with a sanitizer.
 fn sanitize(sanitizer: &str, totals: &mut Totals) -> Result {
-    let Some(version) = process::output(Command::new("rustup").args(["run", "nightly", "rustc", "-vV"])) else {
+    let Some(version) =
+        process::output(Command::new("rustup").args(["run", "nightly", "rustc", "-vV"]))
+    else {
         println!("skipped: sanitizers need `rustup toolchain install nightly`");
         return Ok(());
     };
-    let host = version.lines().find_map(|line| line.strip_prefix("host: ")).ok_or("rustc names no host")?;
+    let host = version
+        .lines()
+        .find_map(|line| line.strip_prefix("host: "))
+        .ok_or("rustc names no host")?;
     let mut command = Command::new("rustup");
-    command.args("run nightly cargo test --package starforest-tests --lib --test stress".split(' '));
+    command
+        .args("run nightly cargo test --package starforest-tests --lib --test stress".split(' '));
     // With a target named, build scripts are left alone.
     command.args(["--target", host, "--target-dir"]).arg(project::target().join(sanitizer));
     // A thousand threads need more of a sanitizer's memory than most machines have.
     command.args(["--", "--skip", "1024"]).current_dir(project::root());
     let flags = format!("-Zsanitizer={sanitizer} -Cunsafe-allow-abi-mismatch=sanitizer");
     // Some tests forget a plan on purpose.
-    command.env("RUSTFLAGS", flags).env("ASAN_OPTIONS", "detect_leaks=0:allocator_may_return_null=1");
+    command
+        .env("RUSTFLAGS", flags)
+        .env("ASAN_OPTIONS", "detect_leaks=0:allocator_may_return_null=1");
     totals.add_tests(command.env("TSAN_OPTIONS", "allocator_may_return_null=1"))
 }

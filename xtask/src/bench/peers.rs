@@ -2,12 +2,11 @@
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::{env, fs};
 
 use crate::mpi::Mpi;
 use crate::process::{self, which};
-use crate::{Result, project};
+use crate::{Result, conda, project};
 
 const PACKAGES: [&str; 3] = ["petsc=*=real*", "openmpi", "fftw=*=mpi_openmpi*"];
 
@@ -83,18 +82,6 @@ fn compiler_of(prefix: &Path) -> Option<PathBuf> {
 }
 
 fn fetch() -> Result<PathBuf> {
-    let prefix = project::target().join("conda-peers");
-    let complete = prefix.join(".complete");
-    if !complete.exists() {
-        let conda = ["micromamba", "mamba", "conda"].into_iter().find_map(which);
-        let conda =
-            conda.ok_or("the benchmarks need PETSc: set PETSC_DIR, or install micromamba")?;
-        eprintln!("fetching PETSc, FFTW and Open MPI from conda-forge into {}", prefix.display());
-        let _ = fs::remove_dir_all(&prefix);
-        let mut create = Command::new(conda);
-        create.args("create --yes --quiet --override-channels -c conda-forge -p".split(' '));
-        process::run(create.arg(&prefix).args(PACKAGES))?;
-        fs::write(complete, "")?;
-    }
-    Ok(prefix)
+    let advice = "the benchmarks need PETSc: set PETSC_DIR, or install micromamba";
+    Ok(conda::fetch("conda-peers", &PACKAGES)?.ok_or(advice)?)
 }

@@ -29,6 +29,9 @@ const NEEDS: &[(&str, &str, Sign)] = &[
     ("ShellCheck", "shellcheck", Sign::Program("shellcheck")),
     ("HIP and hiprtc", "libamdhip64-dev", Sign::Package),
     ("pip, which fetches NVRTC", "python3-pip", Sign::Program("pip3")),
+    ("CMake", "cmake", Sign::Program("cmake")),
+    ("pkg-config", "pkg-config", Sign::Program("pkg-config")),
+    ("git", "git", Sign::Program("git")),
     ("ps", "procps", Sign::Program("ps")),
 ];
 
@@ -38,8 +41,12 @@ fn is_installed(package: &str) -> bool {
         == Some("installed")
 }
 
-pub fn missing() -> Result {
-    let is_debian = Path::new("/etc/debian_version").exists() && which("apt-get").is_some();
+fn is_debian() -> bool {
+    Path::new("/etc/debian_version").exists() && which("apt-get").is_some()
+}
+
+/// What is not there, and its packages.
+pub fn absent() -> (Vec<&'static str>, Vec<&'static str>) {
     let is_there = |(what, package, sign): &(&str, &str, Sign)| match sign {
         Sign::Program(name) => which(name).is_some(),
         // openmpi-bin has an `mpicc`, but not the headers that it needs.
@@ -51,18 +58,21 @@ pub fn missing() -> Result {
                         || is_installed(package)
                 })
         }
-        Sign::Package if is_debian => is_installed(package),
+        Sign::Package if is_debian() => is_installed(package),
         Sign::Package => {
             println!("assuming that {what} is installed");
             true
         }
     };
-    let (names, packages): (Vec<&str>, Vec<&str>) =
-        NEEDS.iter().filter(|need| !is_there(need)).map(|need| (need.0, need.1)).unzip();
+    NEEDS.iter().filter(|need| !is_there(need)).map(|need| (need.0, need.1)).unzip()
+}
+
+pub fn missing() -> Result {
+    let (names, packages) = absent();
     if packages.is_empty() {
         return Ok(());
     }
-    if !is_debian {
+    if !is_debian() {
         return Err(format!("please install {}", names.join(", ")).into());
     }
     println!("installing {} with apt-get", packages.join(" "));

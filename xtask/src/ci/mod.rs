@@ -1,32 +1,37 @@
 //! The one test command.
 
+mod c_interface;
+mod downstream;
 mod examples;
-mod install;
+pub mod install;
+mod mpich;
+mod report;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::Instant;
 
-use crate::Result;
 use crate::args::Args;
 use crate::kernels::checks as gpu;
 use crate::mpi::Mpi;
 use crate::process;
 use crate::project::{self, DEVICES, FEATURES, ROUTES, cargo};
 use crate::test_mpi::Job;
+use crate::{Result, header};
 
 pub const HELP: &str = "\
 test: installs what is missing, and runs every lint and test; MPICC chooses the MPI
   --data DIR     also run the examples on the real files in DIR
   --only STEP    run only this step, or these with commas; an unknown name lists them all
-  --filter TEXT  in the steps `mpi` and `examples`, run only what contains TEXT";
+  --filter TEXT  in the steps `mpi`, `mpich` and `examples`, run only what contains TEXT";
 
 type Step = (&'static str, fn(&Options) -> Result);
 
 const STEPS: &[Step] = &[
     ("install", |_| install::missing()),
     ("fmt", |_| process::run(&mut cargo("fmt --all --check"))),
-    ("peers", |_| lint_peers()),
+    ("peers", |_| lint_c(&project::root().join("bench/peers"))),
+    ("c-lint", |_| lint_c(&project::c_interface().join("tests"))),
     ("gpu-lint", |_| gpu::lint()),
     ("clippy", |_| clippy()),
     ("rustdoc", |_| {
@@ -40,8 +45,13 @@ const STEPS: &[Step] = &[
     ("gpu-aware", |_| gpu::gpu_aware(&build_programs()?)),
     ("kernels", |_| gpu::compile(&build_programs()?)),
     ("examples", examples::check_all),
+    ("report", |_| report::check()),
     ("cuda-hip", |_| gpu::link()),
     ("plain", |_| examples::check_plain_build()),
+    ("header", |_| header::check()),
+    ("c", |_| c_interface::check()),
+    ("downstream", |_| downstream::check()),
+    ("mpich", |options| mpich::check(options.filter)),
 ];
 
 struct Options<'a> {
@@ -95,16 +105,15 @@ fn clippy() -> Result {
     process::run(everything("clippy --all-targets")?.args(deny))
 }
 
-/// cppcheck needs none of the peers' libraries, so they are linted even where they cannot be built.
-fn lint_peers() -> Result {
-    let peers = project::root().join("bench/peers");
+/// cppcheck needs none of a program's libraries, so it is linted even where it cannot be built.
+fn lint_c(folder: &Path) -> Result {
     let mut format = Command::new("clang-format");
     process::run(
-        format.args(["--dry-run", "--Werror"]).args(project::files(&peers, &["c", "h"])?),
+        format.args(["--dry-run", "--Werror"]).args(project::files(folder, &["c", "cpp", "h"])?),
     )?;
     let mut lint = Command::new("cppcheck");
     lint.args(["--quiet", "--error-exitcode=1", "--enable=warning,performance,portability"]);
-    process::run(lint.arg("--inline-suppr").args(project::files(&peers, &["c"])?))
+    process::run(lint.arg("--inline-suppr").args(project::files(folder, &["c", "cpp"])?))
 }
 
 fn loom() -> Result {

@@ -109,7 +109,7 @@ pub fn check_plain_build() -> Result {
     Ok(())
 }
 
-fn capture(command: &mut Command) -> Result<Printed> {
+pub fn capture(command: &mut Command) -> Result<Printed> {
     let mut printed = Printed::default();
     let status = process::supervise(command, Duration::from_secs(120), |line| {
         match line {
