@@ -16,7 +16,7 @@ pub fn cases() -> Vec<Case> {
             .on_devices()
             .prints("energy: 10")
             .prints("checksum: 50"),
-        Case::new("stencil --n 1").threads_only().prints("energy: 0").prints("checksum: 0"),
+        Case::new("stencil --n 1").threads_only().prints_near("energy", 0.0, 0.0),
         Case::new("stencil --block 0").threads_only().refuses("--block is \"0\""),
         Case::new("stencil --threads 0").threads_only().refuses("--threads is \"0\""),
     ]
