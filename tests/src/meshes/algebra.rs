@@ -107,7 +107,8 @@ fn expand(rank: &Rank) -> Outcome {
     each_seed(SEEDS, |rng| {
         let ((me, ranks), are_known) = (rank.place(), rng.bool());
         let points = Model::random(rng, ranks, 50);
-        let root_counts = arrays(&points.roots, 1, || rng.usize(..4));
+        let most = if rng.bool() { 3 } else { 60 };
+        let root_counts = arrays(&points.roots, 1, || rng.usize(..=most));
         let mut leaf_counts = arrays(&points.leaf_space, 1, || 2 * usize::from(are_known));
         points.bcast(1, &root_counts, &mut leaf_counts, |_, count| count);
         let [roots, leaves]: [Arrays<_>; 2] =

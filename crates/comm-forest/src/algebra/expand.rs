@@ -2,8 +2,11 @@
 
 use comm_core::{Error, Result};
 
-use crate::build::{self, check_count};
+use crate::build::{self, EdgeList, Piles, check_count};
 use crate::{Edge, Forest};
+
+/// Points are kept as ranges, at no cost a value, if they have this many values on average.
+const LONG_POINT: usize = 16;
 
 /// A point's edge, with the index of its root's first value, and their number.
 type Point = (Edge, [u32; 2]);
@@ -59,6 +62,9 @@ impl Forest {
     ) -> Result<Self> {
         let lists = starts("the number of the leaves' values", counts).and_then(|starts| {
             points.iter().try_for_each(|point| check_leaf(point, counts))?;
+            if starts[counts.len()] as usize >= LONG_POINT * points.len() {
+                return as_ranges(points, &starts);
+            }
             let values = points.iter().flat_map(|&(edge, [first, count])| {
                 let (leaf, root) = (starts[edge.leaf] as usize, first as usize);
                 (0..count as usize).map(move |k| Ok(Edge::new(leaf + k, edge.rank, root + k)))
@@ -67,6 +73,16 @@ impl Forest {
         });
         build::from_lists(self.comm(), name, roots, lists)
     }
+}
+
+fn as_ranges(points: &[Point], leaf_starts: &[u32]) -> Result<Vec<EdgeList>> {
+    let mut piles = Piles::<EdgeList>::default();
+    for &(edge, [first, count]) in points {
+        let (list, run) = (piles.of(edge.rank), [(count as usize, 1)]);
+        list.leaves.push_box(leaf_starts[edge.leaf] as usize, &run)?;
+        list.roots.push_box(first as usize, &run)?;
+    }
+    Ok(piles.into_sorted().into_iter().map(|(rank, list)| EdgeList { rank, ..list }).collect())
 }
 
 fn check_leaf(&(Edge { leaf, rank, root }, [_, theirs]): &Point, counts: &[usize]) -> Result<()> {

@@ -19,10 +19,18 @@ use crate::{Forest, PlanOptions};
 /// memory of its own, and a tuple of ops or just `Replace`. The forms, the order of combining and
 /// the errors are a plan's.
 ///
-/// ```text
+/// ```
+/// # use comm_core::{BitOr, Replace, Result, Sum};
+/// # fn step(forest: &comm_forest::Forest) -> Result<()> {
+/// let (atoms, ghosts) = (forest.root_count(), forest.leaf_extent());
+/// let (mut x, mut marks) = (vec![0.5; 3 * atoms], vec![1; atoms]);
+/// let (mut ghost_x, mut ghost_marks) = (vec![0.0; 3 * ghosts], vec![0; ghosts]);
+///
 /// let mut bundle = forest.bundle::<(f64, u64)>([3, 1])?;
-/// bundle.bcast((&x, &ids), (&mut ghost_x, &mut ghost_ids), Replace)?;
-/// bundle.reduce((&ghost_f, &ghost_marks), (&mut f, &mut marks), (Sum, BitOr))?;
+/// bundle.bcast((&x, &marks), (&mut ghost_x, &mut ghost_marks), Replace)?;
+/// bundle.reduce((&ghost_x, &ghost_marks), (&mut x, &mut marks), (Sum, BitOr))?;
+/// # Ok(())
+/// # }
 /// ```
 pub struct Bundle<F> {
     engine: Engine,
