@@ -17,7 +17,10 @@ pub(crate) enum Part<'a> {
 /// Some `entries` of a list that is stored as `all`.
 #[inline(always)]
 fn window<'a>(list: &Indices, all: &'a [u32], entries: Range<usize>, unit: usize) -> List<'a> {
-    let is_distant = list.extent() * unit >= DISTANT_BYTES;
+    // The processor follows steady strides by itself, and better.
+    let jumps = || all.windows(2).take(8).map(|pair| pair[0].abs_diff(pair[1]) as usize);
+    let is_distant =
+        list.extent() * unit >= DISTANT_BYTES && jumps().sum::<usize>() > list.extent() / 8;
     let ahead = all.get(entries.start + LOOKAHEAD..).filter(|_| is_distant);
     List { indices: &all[entries], ahead: ahead.unwrap_or_default() }
 }
@@ -37,6 +40,10 @@ pub(crate) fn walk(
     let count = if whole { list.len() } else { bytes / unit };
     let fits = list.extent().checked_mul(unit).is_some_and(|needed| needed <= array_bytes);
     assert!(fits && first <= list.len() && count <= list.len() - first, "the caller checks bounds");
+    if let Some(range) = list.as_range().filter(|_| count > 0) {
+        let row = Rows { count: 1, len: count * unit, stride: 0 };
+        return visit(0, Part::Rows((range.start + first) * unit, row));
+    }
     let boxes = match list.shape() {
         Shape::Listed(all) => {
             return visit(0, Part::List(window(list, all, first..first + count, unit)));

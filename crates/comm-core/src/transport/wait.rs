@@ -8,6 +8,8 @@ use crate::{Comm, Error, Result};
 
 /// Polls between two calls that advance other traffic.
 const SPINS_PER_ROUND: u32 = 64;
+/// The first polls follow each other at once: a pause is long beside a cache line's trip.
+const EAGER_SPINS: u32 = 24;
 /// Rounds of spinning before the first yield, while this thread has a core to itself.
 const SPINNING_ROUNDS: u32 = 32;
 /// A yield that took this long ran another thread.
@@ -62,7 +64,9 @@ impl<'a> Waiter<'a> {
         self.spins = self.spins.saturating_add(1);
         let spinning = self.spins < SPINNING_ROUNDS * SPINS_PER_ROUND && CROWDED.get() == 0;
         if spinning && !self.spins.is_multiple_of(SPINS_PER_ROUND) {
-            std::hint::spin_loop();
+            if self.spins > EAGER_SPINS {
+                std::hint::spin_loop();
+            }
             return Ok(());
         }
         self.rest(peer, spinning)

@@ -75,15 +75,16 @@ pub(super) fn exchange(
     op: Combine<'_>,
 ) -> Result<()> {
     let unit = wires.unit;
-    let combiner = Combiner::new(op, unit);
     if wires.channels.iter().enumerate().any(|(i, channel)| channel.streams(turn(leg, i, unit))) {
-        let is_replace = matches!(op, Combine::Replace);
+        let (combiner, is_replace) = (Combiner::new(op, unit), matches!(op, Combine::Replace));
         return stream(
             wires,
             Arrays { leg, source, target, combiner, is_replace, streamed: 0, local: 0 },
         );
     }
     send(wires, leg, source)?;
+    // What is done from here until the answer arrives costs nothing.
+    let combiner = Combiner::new(op, unit);
     if !leg.from.local.is_empty() {
         combiner.transfer(source, &leg.from.local, target, &leg.to.local);
     }
