@@ -89,6 +89,10 @@ fn open_by_name(name: &str, node_rank: usize) -> Result<Device> {
 #[doc = include_str!("../../../docs/gpus.md")]
 struct Manual;
 
+#[cfg(all(doctest, feature = "cuda"))]
+#[doc = include_str!("../../../docs/cuda-hip.md")]
+struct CudaManual;
+
 #[cfg(test)]
 mod tests {
     use super::*;
