@@ -233,3 +233,35 @@ fn a_message_can_pass_2_gib() {
         Ok(())
     });
 }
+
+#[test]
+fn the_time_out_spares_a_rank_that_finishes_late() {
+    Job::new(2).env("STARFOREST_TIMEOUT", "2").passes(|| {
+        let finish = |comm: &Comm| {
+            std::thread::sleep(Duration::from_secs(3) * comm.rank() as u32);
+            Ok(())
+        };
+        Ok(starforest::launch(0, finish).map(drop)?)
+    });
+}
+
+#[test]
+fn a_wait_advances_batches_of_other_adopted_communicators() {
+    Job::new(4).passes(|| {
+        starforest::launch(0, |world| {
+            let reversed = starforest::mpi::lend(&world.split(0, 4 - world.rank())?)?;
+            let mut batch = Batch::new(&starforest::mpi::adopt(reversed)?)?;
+            let ticket = batch.value(1, Sum)?;
+            // Rank 0 starts before anything has arrived, so it has rounds left for its barrier.
+            std::thread::sleep(Duration::from_millis(200) * world.rank().min(1) as u32);
+            batch.start()?;
+            if world.rank() > 0 {
+                batch.wait()?;
+            }
+            world.barrier()?;
+            assert_eq!(batch.get(ticket)?, 4);
+            Ok(())
+        })?;
+        Ok(())
+    });
+}

@@ -51,6 +51,7 @@ pub unsafe fn adopt_raw(host: ffi::MPI_Comm) -> Result<Comm> {
     let settings = Settings::from_env();
     // SAFETY: the same contract.
     let all = unsafe { duplicate(host, settings.clone().unwrap_or_default())? };
+    crate::siblings::join(&all);
     all.setup().agree("adopt", settings)?;
     all.duplicate()
 }

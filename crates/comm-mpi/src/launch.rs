@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use comm_core::transport::failure_of;
+use comm_core::transport::{failure_of, has_lost_a_peer};
 use comm_core::{BoxError, Comm, Error, Result};
 use mpi::Threading;
 use mpi::topology::SimpleCommunicator;
@@ -47,8 +47,7 @@ pub fn run<R>(
     let outcome = failure_of(comm.rank(), catch_unwind(AssertUnwindSafe(|| program(&comm))));
     if let Err(error) = &outcome {
         // A rank that only lost its peer lets the peer speak first.
-        let patience =
-            if matches!(error, Error::PeerGone { .. }) { 3 * PATIENCE } else { PATIENCE };
+        let patience = if has_lost_a_peer() { 3 * PATIENCE } else { PATIENCE };
         MpiTransport::of(&comm)?.doom.get_or_init(|| (Instant::now() + patience, error.clone()));
     }
     if crate::runtime::status().is_ok() {

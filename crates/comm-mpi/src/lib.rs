@@ -12,6 +12,7 @@ mod report;
 mod request;
 mod routes;
 mod runtime;
+mod siblings;
 mod transport;
 
 pub use communicators::{adopt, adopt_raw, lend};

@@ -70,6 +70,10 @@ impl Transport for MpiTransport {
         lock(&self.letters).undelivered(&mpi)
     }
 
+    fn needs_polling(&self) -> bool {
+        true
+    }
+
     fn open(&self, comm: &Comm, peers: &[Peer], route: Route) -> Result<Vec<Box<dyn Channel>>> {
         self.routes.open(comm, peers, route)
     }

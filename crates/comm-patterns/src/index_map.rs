@@ -54,8 +54,16 @@ impl IndexMap {
     }
 
     /// The forest over which `bcast` updates the ghosts, and `reduce` adds them to their owners.
+    /// Its leaves count from the first ghost, so it is not for the `_in_place` calls.
     pub fn forest(&self) -> &Forest {
         &self.forest
+    }
+
+    /// The same edges with leaves numbered as local indices, for `bcast_in_place` and
+    /// `reduce_in_place` on the whole array. Collective.
+    pub fn in_place_forest(&self) -> Result<Forest> {
+        let leaves = (self.owned_len()..).zip(self.ghosts.iter().copied());
+        self.layout.forest_of("IndexMap::in_place_forest", Ok(leaves))
     }
 
     /// The length of the owned part.

@@ -1,5 +1,6 @@
 //! Who owns which global indices.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -16,6 +17,8 @@ pub struct Layout {
     comm: Comm,
     /// Each rank's first index, and then the length.
     starts: Arc<[u64]>,
+    /// Tells it from other layouts in a collective call's signature.
+    label: Arc<str>,
 }
 
 impl Layout {
@@ -24,7 +27,7 @@ impl Layout {
     /// # Errors
     /// [`Error::TooLarge`] on every rank, if one owns more than 2³² − 1.
     pub fn new(comm: &Comm, owned: usize) -> Result<Self> {
-        Self::of_counts(comm, comm.allgather(&[owned as u64])?)
+        Self::of_counts(comm, comm.setup().allgather("Layout::new", &[owned as u64])?)
     }
 
     /// Splits `len` indices into ranges of near-equal size, the remainder going to the low ranks.
@@ -51,7 +54,9 @@ impl Layout {
             }
             starts.push(starts[rank] + value);
         }
-        Ok(Self { comm: comm.clone(), starts: starts.into() })
+        let split = BuildHasherDefault::<DefaultHasher>::new().hash_one(&starts) as u32;
+        let label = format!("a layout of {} indices (split {split:08x})", starts[starts.len() - 1]);
+        Ok(Self { comm: comm.clone(), starts: starts.into(), label: label.into() })
     }
 
     /// The ranks that it spans.
@@ -103,7 +108,9 @@ impl Layout {
     /// communicators, or an entry of the target that is given two different sources.
     pub fn forest_to(&self, target: &Self, from: &[u64], to: &[u64]) -> Result<Forest> {
         const NAME: &str = "Layout::forest_to";
-        let arrived = self.comm.setup().discover(NAME, self.pairs_by_owner(target, from, to))?;
+        let signature = format!("{NAME} {} from {}", target.label, self.label);
+        let arrived =
+            self.comm.setup().discover(&signature, self.pairs_by_owner(target, from, to))?;
         let pairs = || {
             let mut pairs = Vec::new();
             for (_, letter) in arrived {
@@ -162,7 +169,12 @@ impl Layout {
             Ok(Edge::new(leaf, rank, (index - self.starts[rank]) as usize))
         };
         let lists = leaves.and_then(|leaves| build::sort_edges(&self.comm, leaves.map(edge)));
-        build::from_lists(&self.comm, name, self.owned_len(), lists)
+        build::from_lists(
+            &self.comm,
+            &format!("{name} over {}", self.label),
+            self.owned_len(),
+            lists,
+        )
     }
 
     fn checked_owner(&self, index: u64) -> Result<usize> {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use comm_core::transport::{Channel, Peer, Settings, Stall, Transport};
+use comm_core::transport::{Channel, Peer, Settings, Stall, Transport, has_lost_a_peer};
 use comm_core::wire::Wire;
 use comm_core::{Comm, Error, Result, Route};
 use comm_shm::{Buffer, Pool, SharedChannel};
@@ -25,7 +25,8 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub(crate) struct Job {
     mailboxes: Box<[Mailbox]>,
     ranks_per_node: usize,
-    failure: Mutex<Option<Error>>,
+    /// With whether it only echoes another rank's.
+    failure: Mutex<Option<(Error, bool)>>,
     ends_at: OnceLock<Instant>,
     tickets: AtomicU64,
     pub watch: Watch,
@@ -60,10 +61,9 @@ impl Job {
     /// Ends every wait. The first failure is the job's, unless it only echoes another: a failing
     /// rank drops its plans before it gets here.
     pub(crate) fn fail(&self, error: Error) {
-        let is_echo = |error: &Error| matches!(error, Error::PeerGone { .. });
-        let mut failure = lock(&self.failure);
-        if failure.as_ref().is_none_or(|first| is_echo(first) && !is_echo(&error)) {
-            *failure = Some(error);
+        let (mut failure, is_echo) = (lock(&self.failure), has_lost_a_peer());
+        if failure.as_ref().is_none_or(|&(_, was_echo)| was_echo && !is_echo) {
+            *failure = Some((error, is_echo));
         }
         self.ends_at.get_or_init(|| Instant::now() + GRACE);
     }
@@ -71,7 +71,7 @@ impl Job {
     /// The job's failure, if any. Handles that outlive the job get an error from here on.
     pub(crate) fn end(&self) -> Result<()> {
         self.ends_at.get_or_init(Instant::now);
-        lock(&self.failure).clone().map_or(Ok(()), Err)
+        lock(&self.failure).clone().map_or(Ok(()), |(error, _)| Err(error))
     }
 
     fn status(&self) -> Result<()> {
@@ -79,7 +79,7 @@ impl Job {
             return Ok(());
         }
         let ended = || Error::Transport { rank: None, reason: "the job has ended".into() };
-        Err(lock(&self.failure).clone().unwrap_or_else(ended))
+        Err(lock(&self.failure).clone().map_or_else(ended, |(error, _)| error))
     }
 
     fn mailbox(&self, rank: usize) -> Result<&Mailbox> {

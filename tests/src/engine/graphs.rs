@@ -90,6 +90,15 @@ fn ranks_must_agree_on_a_plan(Rank { comm, .. }: &Rank) -> Outcome {
     refused(if is_first { &forest } else { &other }.plan::<f64>(1), &["over forest"]);
     let options = PlanOptions::new().route(if is_first { Route::Shared } else { Route::Messages });
     refused(forest.plan_with::<f64>(1, &options), &["route shared", "route messages"]);
+    let mismatched = [comm_core::transport::Peer::new(comm.rank() ^ 1, 8 << comm.rank())];
+    let peers = mismatched[..usize::from(comm.rank() < 2)].to_vec();
+    refused(comm.setup().open("a test", Ok(peers), Route::Messages), &["disagree on the size"]);
+    // Two types of one name.
+    let field = comm_forest::engine::FieldType::new("Cell", if is_first { 8 } else { 4096 }, 1);
+    refused(
+        comm_forest::engine::Engine::new(&forest, &[field], &PlanOptions::new()),
+        &["8 bytes", "4096 bytes"],
+    );
     Ok(forest.plan::<f64>(1).map(drop)?)
 }
 

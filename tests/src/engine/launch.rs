@@ -86,3 +86,49 @@ fn handles_that_outlive_the_job_return_errors() {
     assert!(matches!(comm.barrier(), Err(Error::Transport { rank: Some(0), .. })));
     refused(plan.bcast(&[1], &mut [0], Replace), &["the job has ended"]);
 }
+
+#[test]
+fn a_wrapped_echo_does_not_hide_the_cause() {
+    let outcome = launch_threads(2, |comm| {
+        let mut plan = ring(comm, 1)?.plan(1)?;
+        if comm.rank() == 1 {
+            drop(plan);
+            std::thread::sleep(Duration::from_millis(100));
+            return Err("the real cause".into());
+        }
+        Ok(plan.bcast(&[1], &mut [0], Replace).map_err(|error| format!("in step 7: {error}"))?)
+    });
+    refused(outcome, &["rank 1: the real cause"]);
+}
+
+#[test]
+fn a_collective_that_timed_out_is_not_paired_with_a_later_one() {
+    let mut settings = Settings::default();
+    settings.timeout = Some(Duration::from_millis(50));
+    let timed_out = std::sync::Barrier::new(2);
+    let outcome = comm_threads::run(2, &settings, &|transport| transport, |comm| {
+        let first = (comm.rank() == 0).then(|| comm.allreduce(1, Sum));
+        timed_out.wait();
+        if let Some(first) = first {
+            refused(first, &["waited"]);
+            refused(comm.allreduce(1, Sum), &["waited"]);
+        }
+        Ok(())
+    });
+    assert_eq!(outcome, Ok(vec![(); 2]));
+}
+
+#[test]
+fn a_second_thread_may_not_enter_a_collective() {
+    let outcome = launch_threads(2, |comm| {
+        // The op runs inside the call.
+        let intrude = |a: u8, _: u8| {
+            let second = std::thread::scope(|scope| scope.spawn(|| comm.barrier()).join());
+            refused(second.unwrap(), &["two threads"]);
+            a
+        };
+        comm.allreduce(0, intrude)?;
+        Ok(comm.barrier()?)
+    });
+    assert_eq!(outcome, Ok(vec![(); 2]));
+}

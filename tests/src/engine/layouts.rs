@@ -72,6 +72,10 @@ fn an_index_map_updates_its_ghosts(rank: &Rank) -> Outcome {
     }
     assert_eq!((map.local(next + 1), map.global(6), map.local_len()), (None, None, 6));
 
+    let mut whole = rank.array(&[&globals[..4], &[0, 0]].concat())?;
+    map.in_place_forest()?.plan(1)?.bcast_in_place(&mut whole, Replace)?;
+    same_bits("in place", &whole.to_vec()?, &globals)?;
+
     let (mut plan, mut array) =
         (map.forest().plan(1)?, rank.array(&[&globals[..4], &[0, 0]].concat())?);
     let (mut owned, mut ghosts) = array.split_at_mut(map.owned_len())?;
@@ -116,6 +120,16 @@ fn bad_indices_are_errors_everywhere(Rank { comm, .. }: &Rank) -> Outcome {
         &[&format!("rank {rank}"), "4294967296"],
     );
     if rank > 0 {
+        let other = Layout::new(comm, if comm.rank() == 0 { len as usize } else { 0 })?;
+        let either = if comm.rank() == 0 { &layout } else { &other };
+        refused(either.forest(&[0]), &["called Layout::forest over a layout"]);
+        refused(layout.forest_to(either, &[0], &[0]), &["called Layout::forest_to a layout"]);
+        let mixed = if comm.rank() == 0 {
+            Layout::new(comm, 1).map(drop)
+        } else {
+            comm.allgather::<u64>(&[]).map(drop)
+        };
+        refused(mixed, &["Layout::new", "allgather"]);
         refused(IndexMap::new(comm, 2, &on_last(&[1, 0, 1])), &["ghost 1 is listed twice"]);
         refused(
             Layout::even(comm, 5 + u64::from(comm.rank() == rank)),

@@ -51,7 +51,15 @@ impl From<&IndexBox> for KernelBox {
     fn from(part: &IndexBox) -> Self {
         let &IndexBox { position, start, run, counts: [rows, planes, _], strides, .. } = part;
         let (len, counts) = (part.len() as u32, [run, rows, planes]);
-        Self { position, len, start, counts, strides, padding: 0, reciprocals: counts.map(reciprocal) }
+        Self {
+            position,
+            len,
+            start,
+            counts,
+            strides,
+            padding: 0,
+            reciprocals: counts.map(reciprocal),
+        }
     }
 }
 

@@ -11,6 +11,11 @@ fn append(lower: &mut Vec<u8>, upper: &[u8]) {
     lower.extend_from_slice(upper);
 }
 
+/// With the size, since two types can have one name.
+fn describe<T>(values: &[T]) -> String {
+    format!("{} {} ({} bytes)", values.len(), type_name::<T>(), size_of_val(values))
+}
+
 fn bytes_of<T: Element>(values: &[T]) -> Result<Vec<u8>> {
     Ok(bytemuck::cast_slice(values).to_vec())
 }
@@ -40,13 +45,16 @@ impl Comm {
         } else {
             bytes_of(if rank == from { values } else { &[] })
         };
-        let name = format!("broadcast of {} {} from rank {from}", values.len(), type_name::<T>());
+        let name = format!("broadcast of {} from rank {from}", describe(values));
         overwrite(values, &self.merge_all(&name, ours, &append)?)
     }
 
     /// The `values` of all ranks, in rank order. Ranks may pass different numbers. Collective.
     pub fn allgather<T: Element>(&self, values: &[T]) -> Result<Vec<T>> {
-        self.gather_as(&format!("allgather of {}", type_name::<T>()), values)
+        self.gather_as(
+            &format!("allgather of {} ({} bytes each)", type_name::<T>(), size_of::<T>()),
+            values,
+        )
     }
 
     /// Combines one value of each rank. Collective.
@@ -80,9 +88,9 @@ impl Comm {
         span: Span,
     ) -> Result<Vec<u8>> {
         let op = AnyOp::new(op);
-        let name = format!("{name} of {} {} by {}", values.len(), type_name::<T>(), op.erased());
+        let name = format!("{name} of {} by {}", describe(values), op.erased());
         let merge = |lower: &mut Vec<u8>, upper: &[u8]| op.combine(lower, upper);
-        self.combine(self.next_call(), &name, bytes_of(values), &merge, span)
+        self.next_call(|call| self.combine(call, &name, bytes_of(values), &merge, span))
     }
 
     pub(super) fn gather_as<T: Element>(&self, name: &str, values: &[T]) -> Result<Vec<T>> {
@@ -102,6 +110,6 @@ impl Comm {
         ours: Result<Vec<u8>>,
         merge: Merge<'_>,
     ) -> Result<Vec<u8>> {
-        self.combine(self.next_call(), name, ours, merge, Span::All)
+        self.next_call(|call| self.combine(call, name, ours, merge, Span::All))
     }
 }

@@ -128,6 +128,11 @@ impl Mail {
         !inbox.leaving && inbox.left.contains(&peer)
     }
 
+    /// Whether this rank only waits for the others to finish, which may take any time.
+    pub(crate) fn is_leaving(&self) -> bool {
+        self.inbox().leaving
+    }
+
     pub(super) fn report_leaving(&self) -> Result<()> {
         let mut inbox = self.inbox();
         inbox.leaving = true;

@@ -3,17 +3,19 @@
 mod background;
 mod collectives;
 mod mail;
+mod order;
 mod report;
 mod setup;
 mod tree;
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 pub use background::Background;
 use background::Tasks;
-use mail::{Call, Mail};
+use mail::Mail;
+use order::Order;
 use report::Ledger;
 pub use report::{Cost, Report};
 pub use setup::Setup;
@@ -25,6 +27,7 @@ use crate::transport::{Settings, Transport};
 ///
 /// Collective calls on one `Comm` must come in one order on all of its ranks. Ranks that make
 /// different calls, or disagree on their arguments, all get [`Error::Mismatch`](crate::Error).
+/// After a call has failed on one rank alone, as by a time-out, its later ones fail too.
 #[derive(Clone)]
 pub struct Comm(Arc<Group>);
 
@@ -36,8 +39,7 @@ struct Group {
     size: usize,
     /// The transport's rank of each member; `None` where they are the same.
     members: Option<Box<[usize]>>,
-    /// The number of collective calls so far.
-    calls: AtomicU64,
+    order: Order,
 }
 
 /// What all groups on one end of a transport share.
@@ -59,7 +61,14 @@ impl Comm {
         let (mail, contexts) = (Mail::new(transport), AtomicU32::new(1));
         let (tasks, ledger) = Default::default();
         let job = Arc::new(Job { mail, settings, tasks, ledger, contexts });
-        Self(Arc::new(Group { job, context: WORLD, rank, size, members: None, calls: 0.into() }))
+        Self(Arc::new(Group {
+            job,
+            context: WORLD,
+            rank,
+            size,
+            members: None,
+            order: Order::default(),
+        }))
     }
 
     /// This rank, from 0.
@@ -94,7 +103,7 @@ impl Comm {
     /// here. Collective.
     pub fn split(&self, colour: usize, key: usize) -> Result<Self> {
         let ours = [colour as u64, key as u64, self.fresh_context()];
-        let all = self.gather_as("split", &[ours])?;
+        let all = self.setup().allgather("split", &[ours])?;
         let mut ranks: Vec<usize> = (0..self.size()).filter(|&r| all[r][0] == ours[0]).collect();
         ranks.sort_by_key(|&rank| all[rank][1]);
         let rank = ranks.iter().take_while(|&&rank| rank != self.rank()).count();
@@ -111,17 +120,13 @@ impl Comm {
 
     fn group(&self, context: u64, rank: usize, size: usize, members: Option<Box<[usize]>>) -> Self {
         let job = self.0.job.clone();
-        Self(Arc::new(Group { job, context, rank, size, members, calls: 0.into() }))
+        Self(Arc::new(Group { job, context, rank, size, members, order: Order::default() }))
     }
 
     /// A context that no other rank or call comes up with.
     fn fresh_context(&self) -> u64 {
         let count = self.0.job.contexts.fetch_add(1, Ordering::Relaxed);
         u64::from(count) << 32 | self.mail().transport().rank() as u64
-    }
-
-    fn next_call(&self) -> Call {
-        Call { context: self.0.context, number: self.0.calls.fetch_add(1, Ordering::Relaxed) }
     }
 
     pub(crate) fn mail(&self) -> &Mail {

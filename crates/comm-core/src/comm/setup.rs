@@ -1,12 +1,16 @@
 //! The calls from which collective constructors are built.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Weak;
 
-use super::mail::Topic;
+use super::mail::{Call, Topic};
 use super::tree::Span;
 use super::{Background, LEAVING};
-use crate::transport::{Channel, Peer, Settings, Transport};
-use crate::{Comm, Error, Result, Route};
+use crate::transport::{Channel, Peer, Settings, Transport, has_lost_a_peer};
+use crate::{Comm, Element, Error, Result, Route};
+
+/// Each with its receiver, or its sender.
+type Letters = Vec<(usize, Vec<u8>)>;
 
 /// A communicator as the library's own layers, and a third party's, use it.
 ///
@@ -37,12 +41,22 @@ impl<'a> Setup<'a> {
 
     /// How many collective calls this communicator has made, which is the same on all its ranks.
     pub fn calls(self) -> u64 {
-        self.0.0.calls.load(std::sync::atomic::Ordering::Relaxed)
+        self.0.0.order.calls()
     }
 
     /// Has every wait on this rank advance `task`, for as long as it lives.
     pub fn keep_advancing(self, task: Weak<dyn Background>) {
         self.0.0.job.tasks.add(task);
+    }
+
+    /// [`Comm::progress`], which also says whether anything moved.
+    pub fn advance(self) -> Result<bool> {
+        self.0.advance()
+    }
+
+    /// [`Comm::allgather`], under the caller's own name. Collective.
+    pub fn allgather<T: Element>(self, signature: &str, values: &[T]) -> Result<Vec<T>> {
+        self.0.gather_as(signature, values)
     }
 
     /// Returns `outcome` if it is `Ok` on every rank, and otherwise the lowest rank's error.
@@ -63,7 +77,16 @@ impl<'a> Setup<'a> {
         signature: &str,
         letters: Result<Vec<(usize, Vec<u8>)>>,
     ) -> Result<Vec<(usize, Vec<u8>)>> {
-        let (comm, call) = (self.0, self.0.next_call());
+        self.0.next_call(|call| self.discover_in(call, signature, letters))
+    }
+
+    fn discover_in(
+        self,
+        call: Call,
+        signature: &str,
+        letters: Result<Letters>,
+    ) -> Result<Result<Letters>> {
+        let comm = self.0;
         let letters = letters.and_then(|letters| {
             self.check_ranks(signature, letters.iter().map(|letter| letter.0)).map(|()| letters)
         });
@@ -80,12 +103,12 @@ impl<'a> Setup<'a> {
         for to in sent_to {
             comm.receive_labelled(call, Topic::RECEIPT, to, self.transport_rank(to), signature)?;
         }
-        let agreed = comm.combine(call, signature, outcome, &|_, _| {}, Span::All);
+        let agreed = comm.combine(call, signature, outcome, &|_, _| {}, Span::All)?;
         let mut arrived = comm.mail().take_all(call, Topic::UNANNOUNCED);
         if let Some(own) = own {
             arrived.insert(arrived.partition_point(|letter| letter.0 < own.0), own);
         }
-        agreed.map(|_| arrived)
+        Ok(agreed.map(|_| arrived))
     }
 
     /// Sends `letters`, at most one a rank, and returns one from each rank of `from`, in that
@@ -97,7 +120,17 @@ impl<'a> Setup<'a> {
         letters: Vec<(usize, Vec<u8>)>,
         from: &[usize],
     ) -> Result<Vec<Vec<u8>>> {
-        let (comm, call) = (self.0, self.0.next_call());
+        self.0.next_call(|call| self.deliver_in(call, name, letters, from).map(Ok))
+    }
+
+    fn deliver_in(
+        self,
+        call: Call,
+        name: &str,
+        letters: Letters,
+        from: &[usize],
+    ) -> Result<Vec<Vec<u8>>> {
+        let comm = self.0;
         self.check_ranks(name, letters.iter().map(|letter| letter.0))?;
         self.check_ranks(name, from.iter().copied())?;
         let mut own = None;
@@ -132,7 +165,20 @@ impl<'a> Setup<'a> {
             Ok(peers)
         });
         let signature = format!("{signature} on route {route}");
-        let peers = self.agree(&signature, peers)?;
+        // MPI trusts the lengths that it is given. Where both ends agree, their marks cancel.
+        let mark = |peer: &Peer| {
+            let (mut hasher, rank) = (DefaultHasher::new(), self.0.rank());
+            (rank.min(peer.rank), rank.max(peer.rank), peer.capacity).hash(&mut hasher);
+            hasher.finish()
+        };
+        let marks = peers.as_ref().map(|peers| peers.iter().map(mark).fold(0, |a, b| a ^ b));
+        let marks = marks.map(|marks| marks.to_ne_bytes().to_vec()).map_err(Error::clone);
+        let cancel = |a: &mut Vec<u8>, b: &[u8]| a.iter_mut().zip(b).for_each(|(a, b)| *a ^= b);
+        if self.0.merge_all(&signature, marks, &cancel)?.iter().any(|&byte| byte != 0) {
+            let reason = "two ranks disagree on the size of the messages between them";
+            return Err(Error::invalid(format_args!("{signature}: {reason}")));
+        }
+        let peers = peers?;
         self.agree(&signature, self.transport().open(self.0, &peers, route))
     }
 
@@ -145,7 +191,7 @@ impl<'a> Setup<'a> {
         self.0.mail().report_leaving()?;
         let (rank, size) = (self.transport().rank(), self.transport().size());
         let all = self.0.group(LEAVING, rank, size, None);
-        let is_echo = matches!(outcome, Err(Error::PeerGone { .. }));
+        let is_echo = has_lost_a_peer();
         all.setup().agree("the end of launch", if is_echo { Ok(()) } else { outcome.clone() })?;
         all.setup().agree("the end of launch", outcome)
     }

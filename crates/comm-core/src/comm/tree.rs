@@ -68,7 +68,8 @@ const FOLD: Topic = Topic(0);
 const UNFOLD: Topic = Topic(1);
 
 impl Comm {
-    /// Merges the contributions of the ranks. All get the error of the lowest rank that has one.
+    /// Merges the contributions of the ranks. All get, as the inner error, that of the lowest rank
+    /// that has one.
     pub(super) fn combine(
         &self,
         call: Call,
@@ -76,9 +77,8 @@ impl Comm {
         outcome: Result<Vec<u8>>,
         merge: Merge<'_>,
         span: Span,
-    ) -> Result<Vec<u8>> {
+    ) -> Result<Result<Vec<u8>>> {
         let rank = self.rank();
-        self.mail().transport().status().map_err(|error| error.on_rank(rank))?;
         let outcome = outcome.map_err(|error| error.on_rank(rank));
         let mut ours = Part { first_rank: rank, signature: signature.into(), outcome };
         // The first ranks pair up, so that a power of two is left; the odd one stands for both.
@@ -90,7 +90,7 @@ impl Comm {
         if paired && rank.is_multiple_of(2) {
             self.send(call, FOLD, rank + 1, ours.encode())?;
             let result = Part::decode(&receive(rank + 1, UNFOLD)?)?;
-            return self.flush(signature).and(result.outcome);
+            return self.flush(signature).map(|()| result.outcome);
         }
         let mut partners_bytes = None;
         if paired {
@@ -130,7 +130,7 @@ impl Comm {
         if let (Some(partners), Ok(bytes)) = (partners_bytes, &mut ours.outcome) {
             *bytes = below.into_iter().chain([partners]).reduce(join).unwrap_or_default();
         }
-        self.flush(signature).and(ours.outcome)
+        self.flush(signature).map(|()| ours.outcome)
     }
 
     pub(super) fn send(&self, call: Call, topic: Topic, to: usize, letter: Vec<u8>) -> Result<()> {
@@ -171,7 +171,10 @@ impl Comm {
     pub(super) fn flush(&self, name: &str) -> Result<()> {
         let mut waiter = Waiter::new(self, &name);
         while let Some(far_peer) = self.mail().transport().undelivered()? {
-            let member = (0..self.size()).find(|&r| self.setup().transport_rank(r) == far_peer);
+            let member = match &self.0.members {
+                None => Some(far_peer),
+                Some(members) => members.iter().position(|&member| member == far_peer),
+            };
             let Some(peer) = member else { break };
             waiter.pause(peer)?;
         }

@@ -165,7 +165,7 @@ impl Fault {
             Self::Mismatch(theirs) => {
                 Error::Mismatch { rank, ours: call(ours), peer, theirs: call(theirs) }
             }
-            Self::Closed => Error::PeerGone { rank, peer, waiting_in: call(ours) },
+            Self::Closed => super::failure::peer_gone(rank, peer, call(ours)),
             Self::OutOfTurn => Error::OutOfOrder {
                 rank: Some(rank),
                 reason: format!("{} used its channel to rank {peer} out of turn", call(ours)),

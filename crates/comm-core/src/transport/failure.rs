@@ -1,6 +1,21 @@
 //! Words how a rank's program ended.
 
+use std::cell::Cell;
+
 use crate::{BoxError, Error, Result};
+
+thread_local!(static LOST_A_PEER: Cell<bool> = const { Cell::new(false) });
+
+/// Whether this thread has been told that a peer is gone. Its failure is then most likely an echo
+/// of that peer's, however the program wrapped or unwrapped the error.
+pub fn has_lost_a_peer() -> bool {
+    LOST_A_PEER.get()
+}
+
+pub(super) fn peer_gone(rank: usize, peer: usize, waiting_in: String) -> Error {
+    LOST_A_PEER.set(true);
+    Error::PeerGone { rank, peer, waiting_in }
+}
 
 /// Turns a rank's error or caught panic into the error that ends the job, which names a rank.
 /// One of the library's own errors stays what it is.

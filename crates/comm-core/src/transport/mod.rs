@@ -12,7 +12,7 @@ use std::any::Any;
 
 pub use channel::{Cargo, Channel, Fault, Flow, Kind, Turn};
 pub use direct::{DeviceBoxes, DirectChannel};
-pub use failure::failure_of;
+pub use failure::{failure_of, has_lost_a_peer};
 pub use wait::{Stall, Waiter};
 
 pub use crate::comm::{Background, Cost, Report, Setup};
@@ -45,6 +45,11 @@ pub trait Transport: Any + Send + Sync {
     /// A rank to which a posted letter cannot finish its way without further calls here.
     fn undelivered(&self) -> Result<Option<usize>> {
         Ok(None)
+    }
+
+    /// Whether long messages advance only while this rank polls, so that a wait must not sleep.
+    fn needs_polling(&self) -> bool {
+        false
     }
 
     /// Opens a channel to each of `peers`, in their order. Collective over `comm`, whose ranks

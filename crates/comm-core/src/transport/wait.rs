@@ -101,7 +101,8 @@ impl<'a> Waiter<'a> {
         let waited = now - *self.since.get_or_insert(now);
         self.long = waited >= LONG;
         self.check(peer, waited)?;
-        if self.stalled || (self.long && CROWDED.get() > 0) {
+        let is_idle = self.stalled || (self.long && CROWDED.get() > 0);
+        if is_idle && !self.comm.setup().transport().needs_polling() {
             std::thread::sleep((waited / 256).min(Duration::from_millis(20)));
         } else {
             std::thread::yield_now();
@@ -113,7 +114,9 @@ impl<'a> Waiter<'a> {
 
     fn check(&mut self, peer: usize, waited: Duration) -> Result<()> {
         let (rank, setup) = (self.comm.rank(), self.comm.setup());
-        if let Some(limit) = setup.settings().timeout.filter(|&limit| waited > limit) {
+        if let Some(limit) = setup.settings().timeout.filter(|&limit| waited > limit)
+            && !self.comm.mail().is_leaving()
+        {
             let (waiting_in, seconds) = (self.waiting_in.to_string(), limit.as_secs_f64());
             return Err(Error::Timeout { rank, peer, waiting_in, seconds });
         }
@@ -128,11 +131,7 @@ impl<'a> Waiter<'a> {
                 if mail.has_left(far_peer)
                     && gone.get_or_insert_with(Instant::now).elapsed() > LAST_WORDS
                 {
-                    return Err(Error::PeerGone {
-                        rank,
-                        peer,
-                        waiting_in: self.waiting_in.to_string(),
-                    });
+                    return Err(super::failure::peer_gone(rank, peer, self.waiting_in.to_string()));
                 }
             }
             asked => {

@@ -81,7 +81,9 @@ impl Wires {
             let edges = |i: usize| graph.roots.remote[i].len().max(graph.leaves.remote[i].len());
             Ok((0..peers).map(|i| Peer::new(graph.neighbours[i], edges(i) * unit)).collect())
         });
-        let signature = format!("plan of {types} over forest {}", graph.number);
+        // Two types can have one name.
+        let (bytes, forest) = (unit.as_ref().unwrap_or(&0), graph.number);
+        let signature = format!("plan of {types} ({bytes} bytes an index) over forest {forest}");
         let channels =
             setup.open(&signature, capacities, options.chosen_route(setup.settings()))?;
         if let Some(start) = start {
