@@ -191,9 +191,10 @@ fn routes_follow_nodes_and_the_shared_memory_left() {
             assert_eq!(routes(200_000, Route::Shared)?, [Route::Messages; 2]);
             assert_eq!(routes(100, Route::Messages)?, [Route::Messages; 2]);
             // Dropped channels give their shared memory back.
-            (0..50).try_for_each(|_| {
-                Ok(assert_eq!(routes(20_000, Route::Shared)?, [near, Route::Messages]))
-            })
+            for _ in 0..50 {
+                assert_eq!(routes(20_000, Route::Shared)?, [near, Route::Messages]);
+            }
+            Ok(())
         })?;
         Ok(())
     });
