@@ -8,6 +8,8 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    forests: "docs/forests.md",
+    solvers: "docs/solvers.md",
     routes: "docs/routes.md",
     streaming: "docs/streaming.md",
     meshes: "docs/meshes.md",
