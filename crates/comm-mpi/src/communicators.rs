@@ -204,9 +204,9 @@ pub(crate) fn report_all() {
 pub(crate) fn release_all(mpi: &Mpi) {
     for transport in lock(&ADOPTED).iter().flat_map(MpiTransport::of) {
         let _ = lock(&transport.letters).undelivered(mpi);
+        // The duplicate is left to MPI: a peer's farewell may wait in it unreceived, and MPICH
+        // crashes when such a communicator is freed.
         transport.routes.release(mpi);
-        // SAFETY: nothing enters MPI after this.
-        unsafe { ffi::MPI_Comm_free(&mut { transport.comm.0 }) };
     }
     for lent in lock(&LENT).drain(..) {
         // SAFETY: MPI is ending, so the borrower may not use it either.
