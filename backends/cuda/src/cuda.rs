@@ -9,6 +9,17 @@ use cudarc::driver::{CudaContext, CudaStream, DevicePtr, DevicePtrMut, SyncOnDro
 
 use crate::driver::{CudaDriver, failed};
 
+/// Anyone can implement cudarc's pointer traits, and the host can reach unified memory while a
+/// kernel runs. So the safe views take only these; `view_raw` takes the rest.
+mod sealed {
+    use cudarc::driver::{CudaSlice, CudaView, CudaViewMut};
+
+    pub trait Allocation {}
+    impl<T> Allocation for CudaSlice<T> {}
+    impl<T> Allocation for CudaView<'_, T> {}
+    impl<T> Allocation for CudaViewMut<'_, T> {}
+}
+
 /// The handle that means another stream on each thread.
 const PER_THREAD: usize = 2;
 
@@ -84,7 +95,7 @@ impl Cuda {
     /// [`Error::Invalid`] unless it was allocated on this stream.
     pub fn view<'a, T: Element>(
         &'a self,
-        values: &'a impl DevicePtr<T>,
+        values: &'a (impl DevicePtr<T> + sealed::Allocation),
     ) -> Result<Wrapped<'a, T, SyncOnDrop<'a>>> {
         self.check_stream(values.stream())?;
         let (address, guard) = values.device_ptr(&self.stream);
@@ -99,7 +110,7 @@ impl Cuda {
     /// As [`view`](Self::view).
     pub fn view_mut<'a, T: Element>(
         &'a self,
-        values: &'a mut impl DevicePtrMut<T>,
+        values: &'a mut (impl DevicePtrMut<T> + sealed::Allocation),
     ) -> Result<WrappedMut<'a, T, SyncOnDrop<'a>>> {
         self.check_stream(values.stream())?;
         let len = values.len();

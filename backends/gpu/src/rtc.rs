@@ -100,8 +100,11 @@ pub fn compile(architecture: &str, program: &Program) -> Result<Vec<u8>> {
 
 impl Vendor {
     fn open(&self) -> Option<Library> {
-        let home = PathBuf::from(std::env::var_os(self.home.0).unwrap_or(self.home.1.into()));
-        let folders = [PathBuf::new(), home.join("lib64"), home.join("lib")];
+        let chosen = std::env::var_os(self.home.0);
+        let home = PathBuf::from(chosen.clone().unwrap_or(self.home.1.into()));
+        // The loader's own path, which comes after a folder that the user has named.
+        let mut folders = [PathBuf::new(), home.join("lib64"), home.join("lib")];
+        folders.rotate_left(usize::from(chosen.is_some()));
         // SAFETY: the vendors' libraries can be loaded at any time, and are never unloaded.
         let load = |path: PathBuf| unsafe { Library::new(path) }.ok();
         folders.iter().find_map(|folder| {

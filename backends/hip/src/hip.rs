@@ -28,7 +28,8 @@ impl Hip {
     /// Works on your own stream. Each call makes a new device, so keep the result.
     ///
     /// # Safety
-    /// The stream is null, or one of that GPU which outlives the device and its buffers and plans.
+    /// The stream is null, or one of that GPU which outlives the device, its buffers, and every
+    /// plan or batch that has used them. With GPU-aware MPI, it outlives MPI.
     ///
     /// # Errors
     /// As [`open`](Self::open); [`Error::Invalid`] for `hipStreamPerThread`, as a plan may change
