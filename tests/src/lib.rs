@@ -16,6 +16,8 @@ mod fft;
 mod gpu_aware;
 mod grids;
 mod meshes;
+#[cfg(test)]
+mod outside;
 mod reductions;
 mod streaming;
 

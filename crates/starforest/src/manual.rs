@@ -8,6 +8,7 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    backends: "docs/backends.md",
     forests: "docs/forests.md",
     solvers: "docs/solvers.md",
     routes: "docs/routes.md",
