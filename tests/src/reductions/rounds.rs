@@ -21,7 +21,8 @@ suite!(
 fn values_combine_as_in_allreduce(rank: &Rank) -> Outcome {
     let (comm, me) = (&rank.comm, rank.comm.rank());
     let (mut batch, real) = (Batch::new(comm)?, (me as f64 + 0.3).exp() * [1.0, -1.1][me % 2]);
-    let mut checks: Vec<Box<dyn Fn(&mut Batch) -> Outcome>> = Vec::new();
+    type Check = Box<dyn Fn(&mut Batch) -> Outcome>;
+    let mut checks: Vec<Check> = Vec::new();
     macro_rules! queue {
         ($($value:expr, $op:expr;)*) => {$({
             let (ticket, expected) = (batch.value($value, $op)?, comm.allreduce($value, $op)?);

@@ -3,10 +3,12 @@
 use starforest::Result;
 use starforest::prelude::*;
 
+/// Writes A·x to its second argument.
+type Multiply<'a> = &'a mut dyn FnMut(&[f64], &mut [f64]) -> Result<()>;
+
 /// This rank's part of A·x = b.
 pub struct System<'a> {
-    /// Writes A·x to its second argument.
-    pub multiply: &'a mut dyn FnMut(&[f64], &mut [f64]) -> Result<()>,
+    pub multiply: Multiply<'a>,
     pub diagonal: &'a [f64],
     pub b: &'a [f64],
     /// The norm of the residual that is small enough.
