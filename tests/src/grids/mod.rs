@@ -1,7 +1,12 @@
 //! Structured grids.
 
+mod costs;
+mod faults;
+mod halo;
+mod heat;
+mod model;
 mod redistribution;
 
 pub(crate) fn all() -> Vec<crate::harness::Test> {
-    [redistribution::TESTS].concat()
+    [halo::TESTS, faults::TESTS, costs::TESTS, redistribution::TESTS, heat::TESTS].concat()
 }

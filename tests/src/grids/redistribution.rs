@@ -4,9 +4,10 @@ use std::array::from_fn;
 use std::ops::Range;
 
 use fastrand::Rng;
-use ndarray::{ArrayD, Slice};
+use ndarray::ArrayD;
 use starforest::prelude::*;
 
+use super::model::along;
 use crate::harness::{Outcome, Rank, refused, same_bits};
 
 suite!(any_boxes_to_any_others, slabs_to_pencils_to_one_rank, bad_boxes_are_refused_everywhere);
@@ -54,14 +55,9 @@ fn side<const N: usize>(rank: &Rank, rng: &mut Rng, global: &ArrayD<i32>) -> Sid
         if rng.usize(..rank.comm.size()) != rank.comm.rank() {
             continue;
         }
-        let of = |ranges: &[Range<usize>], axis: usize| {
-            ranges.get(axis).map_or(Slice::from(..), |range| Slice::from(range.clone()))
-        };
         let inside: [_; N] = from_fn(|i| corner[i]..corner[i] + cells[i].len());
         let mut array = ArrayD::from_elem([&frame[..], &[global.shape()[N]]].concat(), MARGIN);
-        array
-            .slice_each_axis_mut(|axis| of(&inside, axis.axis.0))
-            .assign(&global.slice_each_axis(|axis| of(&cells, axis.axis.0)));
+        array.slice_each_axis_mut(along(&inside)).assign(&global.slice_each_axis(along(&cells)));
         side.values.extend(array.permuted_axes([&axes[..], &[N]].concat()).iter());
         side.patches.push(Patch::new(cells).within(frame, corner).with_axes(axes));
     }

@@ -1,0 +1,45 @@
+//! What grids may cost in memory.
+
+use ndarray::{Array3, ShapeBuilder};
+use starforest::prelude::*;
+
+use crate::allocations::measure;
+use crate::harness::{Outcome, Rank};
+
+suite!(set_up_does_not_follow_the_cells, a_steady_step_allocates_nothing);
+
+/// A bit for each of the grid's cells would be 8 MiB, and an index for each cell of a face 640 KiB.
+fn set_up_does_not_follow_the_cells(rank: &Rank) -> Outcome {
+    let ((me, ranks), shape) = (rank.place(), [400; 3]);
+    let options = HaloOptions::new().periodic([true; 3]).process_grid([1, 1, 0]);
+    let (halo, usage) = measure(|| Halo::new(&rank.comm, shape, &options));
+    assert!(usage.peak < 64 << 10, "Halo::new: {usage:?}");
+
+    let slab = Patch::split(shape, [ranks, 1, 1], me).with_axes([2, 1, 0]);
+    let (from, to) = ([halo?.patch()], [slab]);
+    let (moved, usage) = measure(|| Redistribution::new(&rank.comm, shape, &from, &to));
+    assert!(usage.peak < 64 << 10, "Redistribution::new: {usage:?}");
+    assert_eq!(moved?.forest().leaf_count(), to[0].array_len());
+    Ok(())
+}
+
+fn a_steady_step_allocates_nothing(rank: &Rank) -> Outcome {
+    let halo = Halo::new(&rank.comm, [9, 8, 7], &HaloOptions::new().periodic([true; 3]))?;
+    let (mut plan, mut bundle) = (halo.plan::<f64>(1)?, halo.bundle::<(f64, f64)>([1, 1])?);
+    let (mut rows, mut columns) = (Array3::zeros(halo.shape()), Array3::zeros(halo.shape().f()));
+    let mut step = || {
+        plan.update(&mut rows)?;
+        plan.update_while(&mut columns, |_| ())?;
+        plan.reduce(&mut columns, Sum)?;
+        bundle.update((&mut rows, &mut columns))?;
+        bundle.reduce((&mut rows, &mut columns), (Sum, Max))
+    };
+    // A wait that grows long allocates, so the best of many steps counts.
+    let mut fewest = usize::MAX;
+    for _ in 0..50 {
+        let (stepped, usage) = measure(&mut step);
+        fewest = stepped.map(|()| fewest.min(usage.allocations))?;
+    }
+    assert_eq!(fewest, 0);
+    Ok(())
+}
