@@ -14,4 +14,5 @@ pages! {
     routes: "docs/routes.md",
     streaming: "docs/streaming.md",
     meshes: "docs/meshes.md",
+    grids: "docs/grids.md",
 }
