@@ -4,9 +4,14 @@ use ndarray::{Array3, ShapeBuilder};
 use starforest::prelude::*;
 
 use crate::allocations::measure;
-use crate::harness::{Outcome, Rank};
+use crate::device::{another, copied};
+use crate::harness::{Outcome, Rank, needs};
 
-suite!(set_up_does_not_follow_the_cells, a_steady_step_allocates_nothing);
+suite!(
+    set_up_does_not_follow_the_cells,
+    a_steady_step_allocates_nothing,
+    a_device_gets_no_index_a_cell
+);
 
 /// A bit for each of the grid's cells would be 8 MiB, and an index for each cell of a face 640 KiB.
 fn set_up_does_not_follow_the_cells(rank: &Rank) -> Outcome {
@@ -41,5 +46,22 @@ fn a_steady_step_allocates_nothing(rank: &Rank) -> Outcome {
         fewest = stepped.map(|()| fewest.min(usage.allocations))?;
     }
     assert_eq!(fewest, 0);
+    Ok(())
+}
+
+fn a_device_gets_no_index_a_cell(rank: &Rank) -> Outcome {
+    needs(copied(&rank.device).is_some(), "a device that counts its copies")?;
+    let device = another(rank)?;
+    let halo = Halo::new(&rank.comm, [64; 3], &HaloOptions::new().periodic([true; 3]))?;
+    let (mut plan, mut field) = (halo.plan::<f32>(1)?, device.zeros(halo.array_len())?);
+    let mut uploaded_by_a_step = || -> starforest::Result<u64> {
+        let before = copied(&device).unwrap_or_default()[0];
+        plan.update(&mut field)?;
+        plan.reduce(&mut field, Sum)?;
+        Ok(copied(&device).unwrap_or_default()[0] - before)
+    };
+    // Only the first step uploads the lists.
+    let lists = uploaded_by_a_step()? - uploaded_by_a_step()?;
+    assert!((1..halo.forest().leaf_count() as u64).contains(&lists), "{lists} bytes of lists");
     Ok(())
 }

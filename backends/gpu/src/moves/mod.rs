@@ -3,7 +3,6 @@
 mod launch;
 mod operation;
 mod places;
-mod rounds;
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -60,7 +59,7 @@ struct GroupTables {
 
 impl GpuMover {
     pub fn new(stream: &Arc<Stream>, moves: Moves<'_>) -> Result<Self> {
-        let schedule = match rounds::split(moves.to) {
+        let schedule = match moves.to.rounds() {
             Some(rounds) => Schedule::Rounds(Box::new(Rounds::new(stream, moves, rounds)?)),
             None => Schedule::Groups(GroupTables::of(stream, &Groups::of(moves))?),
         };

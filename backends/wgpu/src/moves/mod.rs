@@ -30,22 +30,26 @@ fn parts(range: &Range<usize>, step: usize) -> impl Iterator<Item = Range<usize>
 
 impl Pieces {
     pub(crate) fn new(gpu: &Gpu, moves: Moves<'_>) -> Result<Self> {
-        match Groups::if_needed(moves) {
-            Some(groups) => Self::upload(gpu, "move_groups", moves.unit, |room, emit| {
-                pieces::grouped(&groups, room, emit)
+        match moves.to.rounds() {
+            Some(rounds) => Self::upload(gpu, "move_each", moves.unit, |room, emit| {
+                let mut rounds =
+                    rounds.iter().map(|round| round.start as usize..round.end as usize);
+                rounds.try_for_each(|round| {
+                    pieces::independent(moves.from, moves.to, round, room, emit)
+                })
             }),
-            None => Self::independent(gpu, moves.from, moves.to, moves.unit),
+            None => Self::upload(gpu, "move_groups", moves.unit, |room, emit| {
+                pieces::grouped(&Groups::of(moves), room, emit)
+            }),
         }
     }
 
     /// The move of a whole array of `bytes` bytes.
     pub(crate) fn one_block(gpu: &Gpu, bytes: usize) -> Result<Self> {
         let only = &Indices::contiguous(0..1)?;
-        Self::independent(gpu, only, only, bytes)
-    }
-
-    fn independent(gpu: &Gpu, from: &Indices, to: &Indices, unit: usize) -> Result<Self> {
-        Self::upload(gpu, "move_each", unit, |room, emit| pieces::independent(from, to, room, emit))
+        Self::upload(gpu, "move_each", bytes, |room, emit| {
+            pieces::independent(only, only, 0..1, room, emit)
+        })
     }
 
     fn upload(

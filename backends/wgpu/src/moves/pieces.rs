@@ -33,12 +33,18 @@ pub(super) struct Piece {
 /// Receives each piece with its table, in the order that they must run.
 pub(super) type Emit<'a> = &'a mut dyn FnMut(Piece, &[u32]) -> Result<()>;
 
-/// Cuts moves whose targets all differ.
-pub(super) fn independent(from: &Indices, to: &Indices, room: Room, emit: Emit<'_>) -> Result<()> {
+/// Cuts a round of moves, whose targets all differ.
+pub(super) fn independent(
+    from: &Indices,
+    to: &Indices,
+    round: Range<usize>,
+    room: Room,
+    emit: Emit<'_>,
+) -> Result<()> {
     let step = room.blocks.min(room.words / 2 - BOX_WORDS);
     let mut table = Vec::new();
-    for first in (0..to.len()).step_by(step) {
-        let places = first..to.len().min(first + step);
+    for first in round.clone().step_by(step) {
+        let places = first..round.end.min(first + step);
         table.clear();
         let (source_boxes, sources) = append(from, places.clone(), &mut table);
         let second = table.len() as u32;

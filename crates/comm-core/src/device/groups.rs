@@ -1,6 +1,6 @@
 //! Groups moves by their destination, which is how a GPU keeps the combining order.
 
-use crate::backend::{Indices, Moves};
+use crate::backend::Moves;
 
 /// [`Moves`] sorted by destination, for kernels that give each destination to one thread.
 ///
@@ -19,11 +19,6 @@ pub struct Groups {
 }
 
 impl Groups {
-    /// `None` if no destination repeats: the moves are then independent, and boxes can stay boxes.
-    pub fn if_needed(moves: Moves<'_>) -> Option<Self> {
-        Indices::repeated(std::iter::once(moves.to)).map(|_| Self::of(moves))
-    }
-
     /// Groups the moves, even if every group has one entry.
     pub fn of(moves: Moves<'_>) -> Self {
         let (from, to) = (moves.from.to_vec(), moves.to.to_vec());
@@ -61,10 +56,11 @@ fn stable_order(keys: &[u32], extent: usize) -> Vec<u32> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::backend::Indices;
 
-    fn grouped(to: &[u32]) -> Option<Groups> {
+    fn grouped(to: &[u32]) -> Groups {
         let from = &Indices::contiguous(10..10 + to.len()).unwrap();
-        Groups::if_needed(Moves { from, to: &Indices::new(to.to_vec()).unwrap(), unit: 1 })
+        Groups::of(Moves { from, to: &Indices::new(to.to_vec()).unwrap(), unit: 1 })
     }
 
     #[test]
@@ -76,8 +72,7 @@ mod tests {
                 sources: vec![13, 11, 14, 10, 12],
                 places: vec![3, 1, 4, 0, 2],
             };
-            assert_eq!(grouped(&[far, 2, far, 0, 2]), Some(expected));
-            assert_eq!(grouped(&[far, 2, 0]), None);
+            assert_eq!(grouped(&[far, 2, far, 0, 2]), expected);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod classify;
 mod overlap;
+mod rounds;
 mod strided;
 mod sweep;
 
