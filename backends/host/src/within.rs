@@ -3,11 +3,7 @@
 
 use comm_core::backend::{IndexBox, Indices, Shape};
 
-use crate::kernels::{self, Rows};
-
-/// Boxes of one shape take turns after this many rows. Opposite faces share their cache lines,
-/// which are then fetched once.
-const ROWS_A_TURN: usize = 64;
+use crate::kernels::{Rows, shift};
 
 /// Moves that shift whole boxes within an array, and whose order does not matter.
 pub struct Shifts {
@@ -40,22 +36,20 @@ impl Shifts {
         let needed = self.extent.checked_mul(unit);
         assert!(needed.is_some_and(|needed| needed <= array.len()), "the caller checks bounds");
         let array = array.as_mut_ptr();
-        for group in self.boxes.chunk_by(|a, b| is_alike(&a.0, &b.0)) {
-            let shape = &group[0].0;
-            let [rows, planes, volumes] = shape.counts.map(|count| count as usize);
+        // Two at a time, because opposite faces share their cache lines and pages.
+        let alike = self.boxes.chunk_by(|a, b| is_alike(&a.0, &b.0));
+        for pair in alike.flat_map(|group| group.chunks(2)) {
+            let shape = &pair[0].0;
+            let [count, planes, volumes] = shape.counts.map(|count| count as usize);
             let (len, stride) = (shape.run as usize * unit, shape.strides[0] as usize * unit);
-            let copy = kernels::shift(len);
+            let copy = if pair.len() == 2 { shift::<true>(len) } else { shift::<false>(len) };
             for plane in 0..planes * volumes {
-                for row in (0..rows).step_by(ROWS_A_TURN) {
-                    let offset = shape.row_start(plane * rows + row) - shape.start as usize;
-                    let rows = Rows { count: ROWS_A_TURN.min(rows - row), len, stride };
-                    for (source, target) in group {
-                        let [from, to] =
-                            [source.start as usize, *target].map(|i| (i + offset) * unit);
-                        // SAFETY: both boxes end within `extent`, and they share no index.
-                        unsafe { copy(array.add(to), array.add(from), rows) };
-                    }
-                }
+                let offset = shape.row_start(plane * count) - shape.start as usize;
+                let at = |index: usize| array.wrapping_add((index + offset) * unit);
+                let ends = [&pair[0], &pair[pair.len() - 1]]
+                    .map(|(source, target)| (at(*target), at(source.start as usize).cast_const()));
+                // SAFETY: all boxes end within `extent`, and no target shares an index with a source.
+                unsafe { copy(ends, Rows { count, len, stride }) };
             }
         }
     }
