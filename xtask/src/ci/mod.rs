@@ -121,30 +121,46 @@ fn loom() -> Result {
     process::run(command.arg(project::target().join("loom")).env("RUSTFLAGS", "--cfg loom"))
 }
 
+/// The whole suite runs on some numbers of ranks for each setting, and the cases on the others.
 fn mpi_suite(options: &Options) -> Result {
     let mpi = build_programs()?;
-    let job = |ranks: &[usize], env: &[_], device| Job {
-        ranks: ranks.to_vec(),
-        env: env.to_vec(),
-        device,
-        filter: options.filter,
-        ..Job::default()
+    let all: &[usize] = &[1, 2, 3, 4];
+    let whole_on = |route| match route {
+        "auto" => all,
+        // On one node, it is `auto`.
+        "shared" => &[],
+        "messages" => &[2, 3],
+        _ => &[3],
     };
     let routes =
-        ROUTES.iter().map(|&route| job(&[1, 2, 3, 4], &[("STARFOREST_ROUTE", route)], None));
+        ROUTES.iter().map(|&route| (Some(("STARFOREST_ROUTE", route)), None, all, whole_on(route)));
     // With fewer than three ranks there would be only one node.
-    let two_nodes = job(&[3, 4], &[("STARFOREST_RANKS_PER_NODE", "2")], None);
-    let devices = DEVICES.iter().map(|&device| job(&[1, 2, 3, 4], &[], Some(device)));
+    let two_nodes = (Some(("STARFOREST_RANKS_PER_NODE", "2")), None, &all[2..], &[4][..]);
+    let devices = DEVICES.iter().map(|&device| (None, Some(device), all, &[2, 3][..]));
 
     let mut failed = Vec::new();
-    for job in routes.chain([two_nodes]).chain(devices) {
-        let settings = job.env.iter().map(|(name, value)| format!("{name}={value}"));
-        let title: String =
-            settings.chain(job.device.map(|name| format!("--device {name}"))).collect();
-        println!("-- {title}");
-        if !job.run(&mpi)?.is_success() {
-            failed.push(title);
+    for (variable, device, ranks, whole) in routes.chain([two_nodes]).chain(devices) {
+        let setting = variable.map(|(name, value)| format!("{name}={value}"));
+        let setting = setting.or(device.map(|name| format!("--device {name}"))).unwrap_or_default();
+        let (whole, rest): (Vec<usize>, Vec<usize>) =
+            ranks.iter().partition(|ranks| whole.contains(ranks) || options.filter.is_some());
+        for (ranks, filter) in [(whole, options.filter), (rest, Some("cases::"))] {
+            if ranks.is_empty() {
+                continue;
+            }
+            let title = format!("{setting} on {ranks:?} ranks {}", filter.unwrap_or_default());
+            println!("-- {title}");
+            let job = Job {
+                ranks,
+                env: variable.into_iter().collect(),
+                device,
+                filter,
+                ..Job::default()
+            };
+            if !job.run(&mpi)?.is_success() {
+                failed.push(title);
+            }
         }
     }
-    if failed.is_empty() { Ok(()) } else { Err(format!("with {}", failed.join(", ")).into()) }
+    if failed.is_empty() { Ok(()) } else { Err(format!("with {}", failed.join("; ")).into()) }
 }

@@ -1,9 +1,18 @@
 //! The suite and the launcher tests on a second MPI.
 
 use crate::mpi::Mpi;
-use crate::project::ROUTES;
 use crate::test_mpi::Job;
 use crate::{Result, conda, process};
+
+/// Routes, ranks and parts of the suite. MPICH never yields its core, so more ranks are slow.
+const JOBS: &[(&str, usize, &str)] = &[
+    ("auto", 2, "::"),
+    ("messages", 2, "::"),
+    // This leaves unreceived messages for `MPI_Finalize`.
+    ("messages", 3, "engine::order::"),
+    ("neighbors", 2, "cases::"),
+    ("one-sided", 2, "cases::"),
+];
 
 pub fn check(filter: Option<&str>) -> Result {
     let Some(prefix) = conda::fetch("conda-mpich", &["mpich"])? else {
@@ -19,16 +28,10 @@ pub fn check(filter: Option<&str>) -> Result {
             "test --package starforest-tests --features mpi --test launchers -- --skip 2_gib",
         ),
     )?;
-    // On one node, `shared` is `auto`.
-    for &route in ROUTES.iter().filter(|&&route| route != "shared") {
-        println!("-- {route}");
-        let job = Job {
-            ranks: vec![2],
-            env: vec![("STARFOREST_ROUTE", route)],
-            filter,
-            ..Job::default()
-        };
-        if !job.run(&mpi)?.is_success() {
+    for &(route, ranks, part) in JOBS {
+        println!("-- {route} on {ranks} ranks {part}");
+        let (env, filter) = (vec![("STARFOREST_ROUTE", route)], filter.or(Some(part)));
+        if !(Job { ranks: vec![ranks], env, filter, ..Job::default() }).run(&mpi)?.is_success() {
             return Err(format!("on route {route}").into());
         }
     }
