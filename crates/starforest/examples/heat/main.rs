@@ -4,6 +4,8 @@
 mod common;
 mod image;
 mod kernels;
+#[cfg(feature = "fft")]
+mod spectrum;
 
 use starforest::ndarray::{Array3, s};
 use starforest::prelude::*;
@@ -14,6 +16,7 @@ use kernels::Smoother;
 const USAGE: &str = "\
 heat
 Takes five steps of a 27-point stencil on a periodic grid, with one halo exchange a step.
+With the feature fft, it also transforms the result.
   --n N  the cells along each axis (30)
   --image FILE.png  draw the middle plane
   --device NAME  where the grid lives: host (the default), wgpu, cuda or hip";
@@ -57,6 +60,8 @@ fn heat(comm: &Comm, options: &Options) -> Result {
     let cells = field.slice(owned);
     let checksum = cells.indexed_iter().map(|(at, value)| weight(global(at)) * value).sum();
     report(comm, "checksum", real(comm.allreduce(checksum, Sum)?));
+    #[cfg(feature = "fft")]
+    report(comm, "spectrum", real(spectrum::weighted_sum(comm, &halo, n, &u)?));
 
     match options.text("--image") {
         Some(path) => image::draw_middle_plane(&halo, &field, path),
