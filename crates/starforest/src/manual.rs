@@ -15,4 +15,6 @@ pages! {
     streaming: "docs/streaming.md",
     meshes: "docs/meshes.md",
     grids: "docs/grids.md",
+    #[cfg(feature = "fft")]
+    fft: "docs/fft.md",
 }
