@@ -1,7 +1,9 @@
 //! The life of a batch: queue, start, wait, take the results, and again.
 
 use std::fmt;
+use std::time::Instant;
 
+use comm_core::transport::Cost;
 use comm_core::{Comm, Element, Error, Result};
 
 use crate::Ticket;
@@ -123,6 +125,7 @@ impl Batch {
         self.send()?;
         if let Stage::InFlight = self.stage {
             let _span = tracing::debug_span!("batch_wait", rank = self.comm.rank()).entered();
+            let start = self.comm.setup().settings().report.then(Instant::now);
             let finished = match &self.collective {
                 None => self.round.finish(None),
                 Some(collective) => {
@@ -130,6 +133,12 @@ impl Batch {
                     collective.outcome(|records| self.round.finish(Some(records)))
                 }
             };
+            if let Some(time) = start.map(|start| start.elapsed()) {
+                let sent =
+                    self.collective.as_ref().map_or(0, |_| size_of_val(&*self.round.records));
+                let cost = Cost::new(1, sent as u64, time, time);
+                self.comm.setup().charge("(batches)", "wait", cost);
+            }
             self.stage = match finished {
                 Ok(()) => Stage::Finished,
                 Err(error) => Stage::Failed(Box::new(error.on_rank(self.comm.rank()))),
