@@ -28,10 +28,13 @@ use crate::ticket::Stub;
 /// # Ok(()) }
 /// ```
 ///
-/// Once every result has been taken, the next reduction that is queued begins a new round;
-/// [`clear`](Self::clear) ends a round sooner. A round like an earlier one allocates nothing on the
-/// host. Several batches can be in flight, beside exchanges, and every wait of starforest advances
-/// them all. Dropping one in flight does not wait, and can fail the round on other ranks.
+/// Once every result has been taken, the next call that queues or starts begins a new round, even
+/// if it then fails; [`clear`](Self::clear) ends a round sooner. A round like an earlier one
+/// allocates nothing on the host. Several batches can be in flight, beside exchanges, and every
+/// wait for another rank advances them all. Dropping one in flight does not wait, and can fail the
+/// round on other ranks.
+///
+/// A batch keeps alive the last four devices that it has prepared for.
 pub struct Batch {
     pub(crate) comm: Comm,
     pub(crate) round: Round,
@@ -92,11 +95,11 @@ impl Batch {
     /// Sends what has been queued, even if that is nothing, and returns without waiting. Collective.
     ///
     /// Beyond two ranks, a round takes several messages in turn. Those advance inside any call of
-    /// starforest that waits, and in [`poll`](Self::poll) and [`Comm::progress`].
+    /// starforest that waits for a rank, and in [`poll`](Self::poll) and [`Comm::progress`].
     ///
     /// # Errors
-    /// [`Error::OutOfOrder`] if the round has started already. If synchronous, as
-    /// [`wait`](Self::wait).
+    /// [`Error::OutOfOrder`] if the round has started already, and is not spent. If synchronous,
+    /// as [`wait`](Self::wait).
     pub fn start(&mut self) -> Result<()> {
         self.open()?;
         self.send()?;
@@ -187,10 +190,13 @@ impl Batch {
             (Stage::Queueing, _) => self.round.withdraw(),
             (Stage::Finished, 0) | (Stage::Failed(_), _) => self.clear()?,
             (_, untaken) => {
-                let reason = format!(
-                    "the batch has started, and the results of {untaken} of its tickets have not \
-                     been taken; take them, or call `clear`"
-                );
+                let reason = match untaken {
+                    0 => "the batch has started an empty round; call `wait` or `clear`".into(),
+                    _ => format!(
+                        "the batch has started, and the results of {untaken} of its tickets have \
+                         not been taken; take them, or call `clear`"
+                    ),
+                };
                 return Err(Error::OutOfOrder { rank: Some(self.comm.rank()), reason });
             }
         }

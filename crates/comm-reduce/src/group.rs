@@ -183,8 +183,9 @@ fn check_pair(scalar: Scalar, x: View<'_>, y: View<'_>) -> Result<()> {
     });
     if devices[0] != devices[1] {
         let [x, y] = devices.map(|device| device.map_or("host", |device| device.name()));
+        let hint = if x == y { ", opened separately; open it once and clone it" } else { "" };
         return Err(Error::invalid(format_args!(
-            "a dot product's vectors must lie on one device, but `x` is on {x} and `y` on {y}"
+            "a dot product's vectors must lie on one device, but `x` is on {x} and `y` on {y}{hint}"
         )));
     }
     if x.bytes() != y.bytes() {

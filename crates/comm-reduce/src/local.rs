@@ -10,6 +10,9 @@ use crate::entry::Entry;
 use crate::record::{Record, write_scaled};
 use crate::round::Round;
 
+/// Each holds scratch memory and a stream, and a program may open a new device for every call.
+const KEPT_DEVICES: usize = 4;
+
 /// A reduction whose tasks have not run yet.
 pub(crate) struct Pending {
     pub entry: Entry,
@@ -99,12 +102,15 @@ impl Local {
 }
 
 fn find_device<'a>(devices: &'a mut Vec<Reducing>, vector: View<'_>) -> Result<&'a mut Reducing> {
-    let known = devices.iter().position(|device| device.holds(vector));
-    let place = known.unwrap_or(devices.len());
-    match vector {
-        _ if known.is_some() => {}
-        View::Device(region) => devices.push(Reducing::new(region.device())?),
-        _ => devices.push(Reducing::new(&comm_host::device())?),
+    if let Some(known) = devices.iter().position(|device| device.holds(vector)) {
+        return Ok(&mut devices[known]);
     }
-    Ok(&mut devices[place])
+    let new = match vector {
+        View::Device(region) => Reducing::new(region.device())?,
+        _ => Reducing::new(&comm_host::device())?,
+    };
+    if devices.len() == KEPT_DEVICES {
+        devices.remove(0);
+    }
+    Ok(devices.push_mut(new))
 }

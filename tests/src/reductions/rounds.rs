@@ -79,6 +79,14 @@ fn misuse_is_refused_and_loses_nothing(rank: &Rank) -> Outcome {
         std::thread::yield_now();
     }
     assert_eq!(batch.get(last)?, 7 * ranks);
+
+    // A spent round ends with a call that fails, too; and starting again sends an empty one.
+    refused(batch.dot(&[1.0], &[1.0; 2]), &["equally long"]);
+    refused(batch.get(last), &["earlier round"]);
+    batch.wait()?;
+    batch.start()?;
+    refused(batch.value(1, Sum), &["an empty round", "`wait` or `clear`"]);
+    batch.wait()?;
     Ok(())
 }
 

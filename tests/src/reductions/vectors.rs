@@ -6,7 +6,8 @@ use starforest::prelude::*;
 use starforest::{Ordered, Primitive, Result};
 
 use super::oracle::Real;
-use crate::device::{another, copied};
+use crate::allocations::measure;
+use crate::device::{another, backend, copied};
 use crate::harness::{Outcome, Rank, needs, refused, same_bits};
 
 suite!(
@@ -18,6 +19,7 @@ suite!(
     any_memory_order_is_the_same,
     vectors_must_match,
     only_results_leave_the_device,
+    a_batch_lets_go_of_old_devices,
 );
 
 /// Every rank's values, of unequal lengths around a tile's; rank 1 has none.
@@ -203,6 +205,7 @@ fn vectors_must_match(rank: &Rank) -> Outcome {
     refused(batch.dots([&three, &two], &three), &["`x` holds 2"]);
     if !rank.device.is_host() {
         refused(batch.dot(&two, &[1.0; 2]), &[rank.device.name(), "`y` on host"]);
+        refused(batch.dot(&two, &another(rank)?.upload(&[1.0; 2])?), &["opened separately"]);
     }
     let mut escaped = None;
     let failed = batch.together(|g| {
@@ -232,4 +235,20 @@ fn only_results_leave_the_device(rank: &Rank) -> Outcome {
         assert!(after[0] == before[0] && after[1] - before[1] < 2400, "{before:?}, then {after:?}");
     }
     Ok(())
+}
+
+fn a_batch_lets_go_of_old_devices(rank: &Rank) -> Outcome {
+    needs(backend(rank) == "emulated", "a device that is cheap to open")?;
+    let mut batch = Batch::new(&rank.comm)?;
+    let mut use_devices = |count| -> Outcome {
+        for _ in 0..count {
+            let sum = batch.sum(&another(rank)?.upload(&[1_usize])?)?;
+            assert_eq!(batch.get(sum)?, rank.comm.size());
+        }
+        Ok(())
+    };
+    let (first, few) = measure(|| use_devices(4));
+    let (then, many) = measure(|| use_devices(40));
+    assert!(many.kept < few.kept, "4 devices left {few:?}, and 40 more {many:?}");
+    first.and(then)
 }
