@@ -14,6 +14,7 @@ pages! {
     routes: "docs/routes.md",
     streaming: "docs/streaming.md",
     meshes: "docs/meshes.md",
+    reductions: "docs/reductions.md",
     grids: "docs/grids.md",
     #[cfg(feature = "fft")]
     fft: "docs/fft.md",
