@@ -68,6 +68,7 @@ impl Gpu {
 
 impl<'a, T> Wrapped<'a, T> {
     /// Keeps `guard` for as long as the wrapper.
+    #[doc(hidden)]
     pub fn guarded_by<Guard>(self, guard: Guard) -> Wrapped<'a, T, Guard> {
         Wrapped { device: self.device, memory: self.memory, _guard: guard, element: PhantomData }
     }
@@ -75,6 +76,7 @@ impl<'a, T> Wrapped<'a, T> {
 
 impl<'a, T> WrappedMut<'a, T> {
     /// Keeps `guard` for as long as the wrapper.
+    #[doc(hidden)]
     pub fn guarded_by<Guard>(self, guard: Guard) -> WrappedMut<'a, T, Guard> {
         WrappedMut(self.0.guarded_by(guard))
     }

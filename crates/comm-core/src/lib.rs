@@ -39,5 +39,6 @@ pub mod backend {
     pub use crate::element::Scalar;
     pub use crate::indices::{IndexBox, Indices, MAX_INDICES, Shape};
     pub use crate::op::{AnyOp, Builtin, Combine, HostOp, OpKind};
+    #[doc(hidden)]
     pub use crate::prefetch::prefetch;
 }

@@ -42,6 +42,7 @@ impl Route {
     /// The nearest route for channels that take their turns one by one, as a reduction's do.
     ///
     /// Those of [`Neighbors`](Self::Neighbors) must all send before any of them is polled.
+    #[doc(hidden)]
     #[must_use]
     pub fn pairwise(self) -> Self {
         if self == Self::Neighbors { Self::Messages } else { self }

@@ -164,7 +164,7 @@ impl Batch {
         self.result(ticket.stub).map(bytemuck::pod_read_unaligned)
     }
 
-    /// [`get`](Self::get), for a ticket that claims several results.
+    /// [`get`](Self::get), for a ticket that claims several results. Collective, as that is.
     pub fn get_slice<T: Element>(&mut self, ticket: Ticket<[T]>) -> Result<&[T]> {
         self.result(ticket.stub).map(bytemuck::cast_slice)
     }

@@ -13,7 +13,7 @@ use crate::{Float, Primitive, Ticket};
 ///
 /// Each method is the [`Batch`](crate::Batch)'s of the same name, except that its vectors stay
 /// borrowed, and are read when the closure returns.
-pub struct Group<'batch, 'data> {
+pub struct BatchGroup<'batch, 'data> {
     pub(crate) round: &'batch mut Round,
     pub(crate) pending: &'batch mut Vec<Pending>,
     pub(crate) tasks: Vec<Task<'data>>,
@@ -21,7 +21,7 @@ pub struct Group<'batch, 'data> {
     pub(crate) exact: bool,
 }
 
-impl<'data> Group<'_, 'data> {
+impl<'data> BatchGroup<'_, 'data> {
     /// See [`Batch::sum`](crate::Batch::sum).
     pub fn sum<T: Primitive>(&mut self, x: &'data (impl Data<T> + ?Sized)) -> Result<Ticket<T>> {
         self.single(Measure::Sum, T::SCALAR, x.as_view(), 0)

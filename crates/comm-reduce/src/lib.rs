@@ -17,6 +17,6 @@ mod round;
 mod ticket;
 
 pub use batch::Batch;
-pub use group::Group;
+pub use group::BatchGroup;
 pub use number::{Float, Primitive};
 pub use ticket::Ticket;

@@ -5,7 +5,7 @@ use comm_core::{Data, Element, Error, Loc, Op, Ordered, Result};
 
 use crate::entry::{Call, Entry};
 use crate::ticket::Stub;
-use crate::{Batch, Float, Group, Primitive, Ticket};
+use crate::{Batch, BatchGroup, Float, Primitive, Ticket};
 
 /// # Queueing
 ///
@@ -26,12 +26,12 @@ impl Batch {
     /// ```
     pub fn together<'data, R>(
         &mut self,
-        queue: impl FnOnce(&mut Group<'_, 'data>) -> Result<R>,
+        queue: impl FnOnce(&mut BatchGroup<'_, 'data>) -> Result<R>,
     ) -> Result<R> {
         self.open()?;
         let (rank, exact, tasks) = (self.comm.rank(), self.exact, self.local.begin());
         let (round, pending) = (&mut self.round, &mut self.local.pending);
-        let mut group = Group { round, pending, tasks, rank, exact };
+        let mut group = BatchGroup { round, pending, tasks, rank, exact };
         let tickets = queue(&mut group)?;
         let tasks = group.tasks;
         self.local.run(tasks, &mut self.round).map_err(|error| error.on_rank(rank))?;

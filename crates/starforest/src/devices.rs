@@ -85,14 +85,6 @@ fn open_by_name(name: &str, node_rank: usize) -> Result<Device> {
     }
 }
 
-#[cfg(all(doctest, feature = "wgpu"))]
-#[doc = include_str!("../../../docs/gpus.md")]
-struct Manual;
-
-#[cfg(all(doctest, feature = "cuda"))]
-#[doc = include_str!("../../../docs/cuda-hip.md")]
-struct CudaManual;
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -23,6 +23,7 @@
 mod devices;
 mod launch;
 
+pub use comm_core::backend::{View, ViewMut};
 pub use comm_core::{
     BitAnd, BitOr, BitXor, BoxError, Comm, Complex, Data, DataMut, Element, Error, Gather, Integer,
     Loc, LocPair, Located, LogicalAnd, LogicalOr, LogicalXor, Max, MaxLoc, Min, MinLoc, Number, Op,
@@ -33,7 +34,7 @@ pub use comm_forest::{
     Targets,
 };
 pub use comm_patterns::*;
-pub use comm_reduce::{Batch, Float, Group, Primitive, Ticket};
+pub use comm_reduce::{Batch, BatchGroup, Float, Primitive, Ticket};
 pub use comm_stream as stream;
 pub use devices::*;
 pub use launch::{launch, launch_threads};
@@ -64,6 +65,5 @@ pub mod prelude {
     };
 }
 
-/// The manual's code, as doctests.
 #[cfg(doctest)]
 mod manual;

@@ -1,3 +1,5 @@
+//! Each page of the manual, so that its code runs as doctests.
+
 macro_rules! pages {
     ($($(#[$condition:meta])* $name:ident: $path:literal,)*) => {$(
         $(#[$condition])*
@@ -16,6 +18,10 @@ pages! {
     meshes: "docs/meshes.md",
     reductions: "docs/reductions.md",
     grids: "docs/grids.md",
+    #[cfg(feature = "wgpu")]
+    gpus: "docs/gpus.md",
+    #[cfg(feature = "cuda")]
+    cuda_hip: "docs/cuda-hip.md",
     #[cfg(feature = "fft")]
     fft: "docs/fft.md",
 }

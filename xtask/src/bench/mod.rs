@@ -1,5 +1,6 @@
 //! Builds starforest and its peers against one MPI, and runs the benchmarks.
 
+mod chart;
 mod peers;
 mod report;
 
@@ -19,6 +20,7 @@ bench: times starforest beside its peers, from PETSC_DIR or else fetched from co
   --filter TEXT  run only the rows whose `name op` contains TEXT, or one of several with commas
   --runs N       report each row from the run with its median ratio (1)
   --json FILE    write the rows to FILE too
+  --chart FILE   draw their ratios to PETSc in FILE, as SVG
   --build-only   build, and run nothing
   --no-build     run what was built last";
 
@@ -54,6 +56,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     print!("{}", report::table(&rows));
     if let Some(path) = args.value("--json") {
         fs::write(path, report::json(&rows)).map_err(|error| format!("{path}: {error}"))?;
+    }
+    if let Some(path) = args.value("--chart") {
+        fs::write(path, chart::svg(&rows)).map_err(|error| format!("{path}: {error}"))?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -3,9 +3,9 @@
 #[derive(Clone)]
 pub struct Row {
     suite: String,
-    name: String,
-    op: String,
-    peer: String,
+    pub name: String,
+    pub op: String,
+    pub peer: String,
     ours_us: f64,
     peer_us: f64,
     /// NaN where the suite has none.
@@ -22,7 +22,7 @@ impl Row {
         Some(Self { suite, name, op, peer, ours_us: ours?, peer_us: theirs?, floor_us: floor? })
     }
 
-    fn ratio(&self) -> f64 {
+    pub fn ratio(&self) -> f64 {
         self.peer_us / self.ours_us
     }
 }

@@ -7,6 +7,8 @@ use crate::backend::Region;
 
 /// An array that a call reads: a slice, `Vec`, array, `ndarray` array or view (in logical
 /// row-major order), or device buffer. It may be longer than the call needs.
+///
+/// A type of your own becomes one by passing on the view of the array that it holds.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an array of `{T}`")]
 pub trait Data<T: Element> {
     /// Where the values lie.
