@@ -12,7 +12,10 @@ use super::{Real, scale, values, values_mut, zeros};
 /// How much is transformed at a time: it and a copy stay in the first-level cache.
 const TILE_BYTES: usize = 16 << 10;
 /// A tile's rows are at least this long, so that whole cache lines are used.
-const ROW_BYTES: usize = 128;
+const ROW_BYTES: usize = 256;
+/// In a block beyond the second-level cache they are longer, so that the processor fetches ahead.
+const FAR_ROW_BYTES: usize = 512;
+const NEAR_BLOCK_BYTES: usize = 512 << 10;
 
 pub struct Axes<R> {
     /// The slowest first.
@@ -39,7 +42,8 @@ impl<R: Real> Axes<R> {
         let (mut planner, unit) = (FftPlanner::new(), size_of::<Complex<R>>());
         let plan = |[_, len, inner]: [usize; 3]| {
             let ffts = [planner.plan_fft_forward(len), planner.plan_fft_inverse(len)];
-            let lines = match (TILE_BYTES / unit / len, ROW_BYTES / unit) {
+            let row = if len * inner * unit > NEAR_BLOCK_BYTES { FAR_ROW_BYTES } else { ROW_BYTES };
+            let lines = match (TILE_BYTES / unit / len, row / unit) {
                 (fitting, _) if inner == 1 => fitting.max(1),
                 (fitting, least) => ((fitting / least).max(1) * least).min(inner),
             };
