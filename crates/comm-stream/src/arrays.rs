@@ -28,8 +28,8 @@ impl<'a, T: Element> Input<'a, T> {
 
     /// The number of values an item, such as the length of a grid's row.
     #[must_use]
-    pub fn width(self, width: usize) -> Self {
-        Self { width, ..self }
+    pub fn values_per_item(self, values: usize) -> Self {
+        Self { width: values, ..self }
     }
 }
 
@@ -47,10 +47,10 @@ impl<'a, T: Element> Update<'a, T> {
         Self { values, width: 1 }
     }
 
-    /// See [`Input::width`].
+    /// See [`Input::values_per_item`].
     #[must_use]
-    pub fn width(self, width: usize) -> Self {
-        Self { width, ..self }
+    pub fn values_per_item(self, values: usize) -> Self {
+        Self { width: values, ..self }
     }
 }
 
@@ -64,10 +64,10 @@ impl<'a, T: Element> Output<'a, T> {
         Self(Update::new(values))
     }
 
-    /// See [`Input::width`].
+    /// See [`Input::values_per_item`].
     #[must_use]
-    pub fn width(self, width: usize) -> Self {
-        Self(self.0.width(width))
+    pub fn values_per_item(self, values: usize) -> Self {
+        Self(self.0.values_per_item(values))
     }
 }
 

@@ -36,8 +36,8 @@ struct State<'a> {
     dealt: usize,
     /// For each port, how many blocks have been folded.
     folded: Vec<usize>,
-    /// That of the lowest block. All lower ones have been dealt, and are finished.
-    failure: Option<(usize, Failure)>,
+    /// With their blocks. All below the lowest have been dealt, and are finished.
+    failures: Vec<(usize, Failure)>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -51,15 +51,19 @@ impl<'a> Dealer<'a> {
             _ => None,
         };
         let folds: Vec<_> = ports.iter_mut().map(take_fold).collect();
-        let state =
-            Mutex::new(State { ports, dealt: 0, folded: vec![0; folds.len()], failure: None });
+        let state = Mutex::new(State {
+            ports,
+            dealt: 0,
+            folded: vec![0; folds.len()],
+            failures: Vec::new(),
+        });
         Self { items, block, state, changed: Condvar::new(), folds }
     }
 
     /// Puts the next block in `hand`, unless there is none, or one has failed.
     pub(crate) fn deal(&self, hand: &mut Hand<'a>) -> bool {
         let mut state = lock(&self.state);
-        if state.failure.is_some() || state.dealt == self.items.div_ceil(self.block) {
+        if !state.failures.is_empty() || state.dealt == self.items.div_ceil(self.block) {
             return false;
         }
         let start = state.dealt * self.block;
@@ -74,8 +78,7 @@ impl<'a> Dealer<'a> {
     ///
     /// Each thread finishes its blocks in ascending order, so the lowest never waits here.
     pub(crate) fn fold(&self, port: usize, index: usize, bytes: &[u8]) {
-        let is_doomed =
-            |state: &State<'_>| state.failure.as_ref().is_some_and(|(at, _)| *at < index);
+        let is_doomed = |state: &State<'_>| state.failures.iter().any(|(at, _)| *at < index);
         let is_early = |state: &mut State<'_>| state.folded[port] < index && !is_doomed(state);
         let state = self.changed.wait_while(lock(&self.state), is_early);
         if is_doomed(&state.unwrap_or_else(PoisonError::into_inner)) {
@@ -87,16 +90,15 @@ impl<'a> Dealer<'a> {
     }
 
     pub(crate) fn fail(&self, index: usize, failure: Failure) {
-        let mut state = lock(&self.state);
-        if state.failure.as_ref().is_none_or(|(at, _)| index < *at) {
-            state.failure = Some((index, failure));
-        }
+        lock(&self.state).failures.push((index, failure));
         self.changed.notify_all();
     }
 
-    /// Returns the lowest block's error, or resumes its panic.
+    /// Resumes the lowest block's panic or, if there is none, returns the lowest block's error.
     pub(crate) fn finish(self) -> Result<()> {
-        match self.state.into_inner().unwrap_or_else(PoisonError::into_inner).failure {
+        let failures = self.state.into_inner().unwrap_or_else(PoisonError::into_inner).failures;
+        let is_error = |failure: &Failure| matches!(failure, Failure::Error(_));
+        match failures.into_iter().min_by_key(|(at, failure)| (is_error(failure), *at)) {
             None => Ok(()),
             Some((_, Failure::Error(error))) => Err(error),
             Some((_, Failure::Panic(panic))) => std::panic::resume_unwind(panic),

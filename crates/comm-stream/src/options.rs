@@ -4,17 +4,17 @@
 #[derive(Clone, Debug)]
 pub struct StreamOptions {
     pub(crate) threads: usize,
-    pub(crate) block: usize,
+    pub(crate) block_items: Option<usize>,
 }
 
 impl Default for StreamOptions {
     fn default() -> Self {
-        Self { threads: 2, block: 1 << 18 }
+        Self { threads: 2, block_items: None }
     }
 }
 
 impl StreamOptions {
-    /// Two threads, and blocks of 2¹⁸ items.
+    /// Two threads, and blocks of 2¹⁸ items, or as many fewer as keeps each array's to 2 MiB.
     pub fn new() -> Self {
         Self::default()
     }
@@ -28,8 +28,8 @@ impl StreamOptions {
 
     /// How many items a block has, not counting its ghosts. The last one may have fewer.
     #[must_use]
-    pub fn block(mut self, items: usize) -> Self {
-        self.block = items;
+    pub fn block_items(mut self, items: usize) -> Self {
+        self.block_items = Some(items);
         self
     }
 }

@@ -82,8 +82,8 @@ impl<'a> Port<'a> {
             return Ok(());
         }
         refuse(format!(
-            "holds {} values, but {items} items with {before} + {after} ghosts and a width of \
-             {width} need exactly {needed}",
+            "holds {} values, but {items} items with {before} + {after} ghosts and {width} values an \
+             item need exactly {needed}",
             bytes / size
         ))
     }
@@ -96,6 +96,14 @@ impl<'a> Port<'a> {
             Role::Partials(_) => 1,
         };
         items * self.width * self.size
+    }
+
+    /// What each item adds to a block.
+    pub(crate) fn item_bytes(&self) -> usize {
+        match self.role {
+            Role::Partials(_) => 0,
+            _ => self.width.saturating_mul(self.size),
+        }
     }
 
     /// Whether the kernel finds zeros in it, instead of the array's values.

@@ -4,12 +4,16 @@ use std::fmt;
 use std::ops::Range;
 use std::thread;
 
-use comm_core::{Device, Error, Result};
+use comm_core::{BoxError, Device, Error, Result};
 
 use crate::dealer::Dealer;
 use crate::port::Port;
 use crate::worker::{Kernel, Worker};
 use crate::{Arrays, StreamOptions};
+
+/// The most that a block has, unless its size is set: items, and bytes of any one array.
+const DEFAULT_ITEMS: usize = 1 << 18;
+const DEFAULT_BYTES: usize = 2 << 20;
 
 /// Passes host arrays through a kernel of yours on a device, a block at a time, on several threads.
 ///
@@ -54,7 +58,8 @@ impl Streamer {
     /// # Errors
     /// [`Error::Invalid`] for no threads, or an empty block.
     pub fn new(device: &Device, options: &StreamOptions) -> Result<Self> {
-        let StreamOptions { threads, block } = *options;
+        let StreamOptions { threads, block_items } = *options;
+        let block = block_items.unwrap_or(DEFAULT_ITEMS);
         if threads == 0 || block == 0 {
             return Err(Error::invalid(format_args!(
                 "a streamer needs a thread and an item a block, but was given {threads} threads \
@@ -74,18 +79,23 @@ impl Streamer {
     /// Before anything is touched: [`Error::Invalid`] for an array of the wrong length, which it
     /// names by its place from 0, or the device's error if the blocks do not fit. Later, the error
     /// of the lowest block that failed; all below it are finished, and some above it may be.
+    /// `kernel` may return any error. An [`Error`] stays what it is, and another becomes an
+    /// [`Error::Invalid`] with its text and the block's number.
     ///
     /// # Panics
-    /// A panic of `kernel` or of a fold is resumed here, once the device is idle.
+    /// A panic of `kernel` or of a fold is resumed here, once the device is idle, even if a lower
+    /// block returned an error.
     pub fn run<'a, A: Arrays<'a>>(
         &mut self,
         items: usize,
         arrays: A,
-        kernel: impl for<'block> Fn(&Block<'block>, A::OnDevice<'block>) -> Result<()> + Sync,
+        kernel: impl for<'block> Fn(&Block<'block>, A::OnDevice<'block>) -> Result<(), BoxError> + Sync,
     ) -> Result<()> {
         let mut ports = Vec::new();
         arrays.list(&mut ports);
-        self.run_untyped(items, ports, &|block, next| kernel(block, A::cast(next)?))
+        self.run_untyped(items, ports, &|block, next| {
+            kernel(block, A::cast(next)?).map_err(|error| kernel_error(block.index, error))
+        })
     }
 
     fn run_untyped(
@@ -95,7 +105,9 @@ impl Streamer {
         kernel: &Kernel<'_>,
     ) -> Result<()> {
         ports.iter().enumerate().try_for_each(|(number, port)| port.check(number, items))?;
-        let block = self.options.block;
+        let widest = ports.iter().map(Port::item_bytes).fold(1, usize::max);
+        let default = (DEFAULT_BYTES / widest).clamp(1, DEFAULT_ITEMS);
+        let block = self.options.block_items.unwrap_or(default);
         let threads = self.options.threads.min(items.div_ceil(block));
         while self.workers.len() < threads {
             self.workers.push(Worker::new(&self.device)?);
@@ -118,6 +130,13 @@ impl Streamer {
             own.work(&dealer, kernel);
         });
         dealer.finish()
+    }
+}
+
+fn kernel_error(block: usize, error: BoxError) -> Error {
+    match error.downcast::<Error>() {
+        Ok(ours) => *ours,
+        Err(other) => Error::invalid(format_args!("the kernel failed on block {block}: {other}")),
     }
 }
 

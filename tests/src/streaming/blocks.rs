@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
-use starforest::stream::{Input, Output, Partials, Update};
+use starforest::stream::{Input, Output, Partials, StreamOptions, Streamer, Update};
 
 use super::kernels::{GROUP, Stencil};
 use super::{smoothed, streamer, wave};
@@ -13,6 +13,7 @@ use crate::harness::{Outcome, Rank, same_bits};
 suite!(
     the_examples_kernel_matches_a_plain_loop,
     blocks_come_with_their_ghosts,
+    wide_items_make_the_default_block_shorter,
     partials_are_folded_in_order_whatever_the_timing,
     a_run_is_ordered_with_the_devices_own_stream,
     a_block_is_submitted_before_the_last_is_awaited,
@@ -30,7 +31,7 @@ fn the_examples_kernel_matches_a_plain_loop(rank: &Rank) -> Outcome {
             let sums = Partials::new(block.div_ceil(GROUP), add);
             let arrays = (Update::new(&mut x), Input::new(&y).ghosts(1, 1), sums);
             streamer.run(len, arrays, |block, (x, y, sums)| {
-                stencil.submit(block.device(), x, y, sums)
+                Ok(stencil.submit(block.device(), x, y, sums)?)
             })?;
             same_bits(format_args!("{threads} threads, blocks of {block}"), &x, &expected)?;
             assert_eq!(energy, y[1..=len].iter().map(|y| y * y).sum::<f32>());
@@ -45,8 +46,10 @@ fn blocks_come_with_their_ghosts(rank: &Rank) -> Outcome {
     let rows: Vec<u8> = (1..=3 * (5 + ROWS as u8 + 2)).collect();
     let (mut above, mut below, mut sparse) = ([9; 3 * ROWS], [9; 3 * ROWS], [9_u64; ROWS]);
     let seen = Mutex::new(Vec::new());
-    let shifted = (Output::new(&mut above).width(3), Output::new(&mut below).width(3));
-    let arrays = (Input::new(&rows).width(3).ghosts(5, 2), shifted, Output::new(&mut sparse));
+    let shifted =
+        (Output::new(&mut above).values_per_item(3), Output::new(&mut below).values_per_item(3));
+    let arrays =
+        (Input::new(&rows).values_per_item(3).ghosts(5, 2), shifted, Output::new(&mut sparse));
     streamer(rank, 2, 2)?.run(
         ROWS,
         arrays,
@@ -54,7 +57,10 @@ fn blocks_come_with_their_ghosts(rank: &Rank) -> Outcome {
             seen.lock().unwrap().push((block.index(), block.items()));
             above.copy_from(&rows.slice(..above.len())?)?;
             below.copy_from(&rows.slice(3 * 7..)?)?;
-            if block.index() == 0 { sparse.copy_from(&[1, 2]) } else { Ok(()) }
+            if block.index() == 0 {
+                sparse.copy_from(&[1, 2])?;
+            }
+            Ok(())
         },
     )?;
     assert_eq!((&above[..], &below[..]), (&rows[..3 * ROWS], &rows[3 * 7..]));
@@ -63,6 +69,20 @@ fn blocks_come_with_their_ghosts(rank: &Rank) -> Outcome {
     let mut seen = seen.into_inner()?;
     seen.sort_by_key(|block| block.0);
     assert_eq!(seen, [(0, 0..2), (1, 2..4), (2, 4..6), (3, 6..8), (4, 8..10), (5, 10..11)]);
+    Ok(())
+}
+
+fn wide_items_make_the_default_block_shorter(rank: &Rank) -> Outcome {
+    let mut streamer = Streamer::new(&rank.device, &StreamOptions::new().threads(1))?;
+    let values = vec![0_u8; 3 << 20];
+    for (width, expected) in [(1 << 20, &[2, 1][..]), (3 << 20, &[1]), (4, &[1 << 18; 3])] {
+        let (lens, rows) = (Mutex::new(Vec::new()), Input::new(&values).values_per_item(width));
+        streamer.run(values.len() / width, rows, |block, _| {
+            lens.lock().unwrap().push(block.items().len());
+            Ok(())
+        })?;
+        assert_eq!(lens.into_inner()?, expected);
+    }
     Ok(())
 }
 
@@ -81,7 +101,7 @@ fn partials_are_folded_in_order_whatever_the_timing(rank: &Rank) -> Outcome {
             if block.index() % 9 == 0 {
                 std::thread::sleep(Duration::from_millis(2));
             }
-            sum.copy_from(&value).and(index.copy_from(&[block.index()]))
+            Ok(sum.copy_from(&value).and(index.copy_from(&[block.index()]))?)
         })?;
         assert_eq!((sum, order), (values.iter().sum(), (0..40).collect()));
     }
@@ -100,7 +120,7 @@ fn a_run_is_ordered_with_the_devices_own_stream(rank: &Rank) -> Outcome {
     resident.copy_from(&source)?;
     streamer.run(LEN, (Update::new(&mut x), Partials::new(1, |_| ())), |block, (x, sums)| {
         let y = resident.slice(block.items().start..block.items().end + 2)?;
-        stencil.submit(block.device(), x, y, sums)
+        Ok(stencil.submit(block.device(), x, y, sums)?)
     })?;
     same_bits("from a buffer", &x, &once)?;
 
@@ -108,12 +128,12 @@ fn a_run_is_ordered_with_the_devices_own_stream(rank: &Rank) -> Outcome {
     let written = Mutex::new((rank.array(&x)?, rank.device.zeros(LEN)?));
     streamer.run(LEN, Input::new(&y).ghosts(1, 1), |block, y| {
         let (x, sums) = &mut *written.lock().unwrap();
-        stencil.submit(
+        Ok(stencil.submit(
             block.device(),
             x.slice_mut(block.items())?,
             y,
             sums.slice_mut(block.items())?,
-        )
+        )?)
     })?;
     same_bits("to a buffer", &written.into_inner()?.0.to_vec()?, &smoothed(&once, &y))
 }

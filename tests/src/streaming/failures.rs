@@ -1,6 +1,7 @@
 //! Runs that are refused, or cut short.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Barrier;
 use std::time::Duration;
 
 use starforest::Error;
@@ -12,7 +13,9 @@ use crate::harness::{Outcome, Rank, refused};
 suite!(
     bad_arguments_are_refused_untouched,
     the_lowest_blocks_error_is_returned,
-    a_panic_is_resumed
+    a_kernel_may_return_any_error,
+    a_panic_is_resumed,
+    a_panic_outranks_a_lower_blocks_error,
 );
 
 fn bad_arguments_are_refused_untouched(rank: &Rank) -> Outcome {
@@ -23,9 +26,12 @@ fn bad_arguments_are_refused_untouched(rank: &Rank) -> Outcome {
         let arrays = (Output::new(&mut x), Input::new(y).ghosts(1, 1));
         refused(streamer.run(10, arrays, |_, _| unreachable!()), &["array 1", holds, "exactly 12"]);
     }
-    let huge = Input::new(&x).ghosts(usize::MAX, usize::MAX).width(usize::MAX);
+    let huge = Input::new(&x).ghosts(usize::MAX, usize::MAX).values_per_item(usize::MAX);
     refused(streamer.run(10, huge, |_, _| unreachable!()), &["array 0 holds 10"]);
-    refused(streamer.run(4, Update::new(&mut x).width(2), |_, _| unreachable!()), &["exactly 8"]);
+    refused(
+        streamer.run(4, Update::new(&mut x).values_per_item(2), |_, _| unreachable!()),
+        &["exactly 8"],
+    );
     refused(streamer.run(1, Input::new(&[()]), |_, _| unreachable!()), &["0 bytes"]);
     let countless = Partials::new(usize::MAX, |_: &[f64]| ());
     refused(streamer.run(1, countless, |_, _| unreachable!()), &["no memory holds"]);
@@ -46,13 +52,34 @@ fn the_lowest_blocks_error_is_returned(rank: &Rank) -> Outcome {
                 std::thread::sleep(Duration::from_millis(5));
             }
             match block.index() {
-                index @ (6 | 8) => Err(Error::invalid(format_args!("block {index} is bad"))),
-                _ => x.copy_from(&[1]),
+                index @ (6 | 8) => Err(Error::invalid(format_args!("block {index} is bad")).into()),
+                _ => Ok(x.copy_from(&[1])?),
             }
         });
         refused(outcome, &["block 6 is bad"]);
         assert_eq!((&x[..7], folded), (&[1, 1, 1, 1, 1, 1, 0][..], 6));
     }
+    Ok(())
+}
+
+fn a_kernel_may_return_any_error(rank: &Rank) -> Outcome {
+    let (mut streamer, input) = (streamer(rank, 1, 1)?, || Input::new(&[1_u32]));
+    let foreign = streamer.run(1, input(), |_, _| Err(std::io::Error::other("no disk").into()));
+    refused(foreign, &["block 0: no disk"]);
+    let ours = streamer.run(1, input(), |_, _| Err(Error::UnknownId { rank: 0, id: 7 }.into()));
+    assert!(matches!(ours, Err(Error::UnknownId { id: 7, .. })));
+    Ok(())
+}
+
+fn a_panic_outranks_a_lower_blocks_error(rank: &Rank) -> Outcome {
+    let (mut streamer, both) = (streamer(rank, 2, 1)?, Barrier::new(2));
+    let panic = catch_unwind(AssertUnwindSafe(|| {
+        streamer.run(2, Input::new(&[1_u32, 2]), |block, _| {
+            both.wait();
+            if block.index() == 0 { Err("bad".into()) } else { resume_unwind(Box::new("boom")) }
+        })
+    }));
+    assert_eq!(panic.unwrap_err().downcast_ref(), Some(&"boom"));
     Ok(())
 }
 
@@ -68,14 +95,14 @@ fn a_panic_is_resumed(rank: &Rank) -> Outcome {
         let panic = catch_unwind(AssertUnwindSafe(|| {
             streamer.run(20, fold, |block, mut index| {
                 trip(in_kernel && block.index() == 4);
-                index.copy_from(&[block.index()])
+                Ok(index.copy_from(&[block.index()])?)
             })
         }));
         assert_eq!(panic.unwrap_err().downcast_ref(), Some(&"boom"));
 
         let mut copy = [0; 5];
         let arrays = (Input::new(&[1, 2, 3, 4, 5]), Output::new(&mut copy));
-        streamer.run(5, arrays, |_, (from, mut to)| to.copy_from(&from))?;
+        streamer.run(5, arrays, |_, (from, mut to)| Ok(to.copy_from(&from)?))?;
         assert_eq!(copy, [1, 2, 3, 4, 5]);
     }
     Ok(())

@@ -18,13 +18,13 @@ fn copy(
     let arrays = (Input::new(from), Output::new(to));
     Streamer::new(device, options)?.run(from.len(), arrays, |block, (from, mut to)| {
         look(block.device());
-        to.copy_from(&from)
+        Ok(to.copy_from(&from)?)
     })
 }
 
 fn the_heap_holds_one_block(rank: &Rank) -> Outcome {
     needs(rank.device.is_host(), "the host, whose memory is the heap")?;
-    let options = StreamOptions::new().threads(1).block(1000);
+    let options = StreamOptions::new().threads(1).block_items(1000);
     let mut usages = Vec::new();
     for len in [3000, 100_500] {
         let (from, mut to): (Vec<u32>, _) = ((0..len).collect(), vec![0; len as usize]);
@@ -41,7 +41,8 @@ fn the_heap_holds_one_block(rank: &Rank) -> Outcome {
 #[test]
 #[cfg(feature = "emulated")]
 fn each_stream_allocates_once_and_copies_each_value_once() -> Outcome {
-    let (device, options) = (comm_emulated::open()?, StreamOptions::new().threads(3).block(100));
+    let (device, options) =
+        (comm_emulated::open()?, StreamOptions::new().threads(3).block_items(100));
     let (from, mut to): (Vec<u32>, _) = ((0..20_050).collect(), vec![0; 20_050]);
     let streams = std::sync::Mutex::new(Vec::new());
     copy(&device, &options, (&from, &mut to), |stream| {
@@ -77,6 +78,6 @@ fn an_array_may_be_larger_than_the_device_allows() -> Outcome {
     let device = adopt(&device, &queue)?;
     let (from, mut to): (Vec<u32>, _) = ((0..300_001).collect(), vec![0; 300_001]);
     assert!(device.upload(&from).is_err());
-    copy(&device, &StreamOptions::new().block(1 << 14), (&from, &mut to), |_| ())?;
+    copy(&device, &StreamOptions::new().block_items(1 << 14), (&from, &mut to), |_| ())?;
     same_bits("the copy", &to, &from)
 }

@@ -18,7 +18,7 @@ pub(crate) fn all() -> Vec<Test> {
 }
 
 fn streamer(rank: &Rank, threads: usize, block: usize) -> starforest::Result<Streamer> {
-    Streamer::new(&rank.device, &StreamOptions::new().threads(threads).block(block))
+    Streamer::new(&rank.device, &StreamOptions::new().threads(threads).block_items(block))
 }
 
 /// Small integers, whose sums and halves are exact on every device.

@@ -53,8 +53,11 @@ fn stencil(comm: &Comm, options: &Options) -> Result {
     let add = |sums: &[f32]| energy += sums.iter().copied().map(f64::from).sum::<f64>();
     let sums = Partials::new(block.min(len).div_ceil(GROUP), add);
     let arrays = (Update::new(&mut x), Input::new(&y).ghosts(1, 1), sums);
-    let mut streamer = Streamer::new(&device, &StreamOptions::new().threads(threads).block(block))?;
-    streamer.run(len, arrays, |block, (x, y, sums)| stencil.submit(block.device(), x, y, sums))?;
+    let mut streamer =
+        Streamer::new(&device, &StreamOptions::new().threads(threads).block_items(block))?;
+    streamer.run(len, arrays, |block, (x, y, sums)| {
+        Ok(stencil.submit(block.device(), x, y, sums)?)
+    })?;
 
     let checksum = (first..).zip(x).map(|(i, x)| (i % 11 + 1) as f64 * f64::from(x)).sum();
     report(comm, "energy", real(comm.allreduce(energy, Sum)?));
