@@ -74,7 +74,11 @@ fn check<const N: usize>(rank: &Rank, seed: u64) -> Outcome {
     let mut plan = redistribution.plan::<i32>(block)?;
     let blank = |side: &Side<N>| rank.array(&vec![MARGIN; side.values.len()]);
     let (source, mut moved, mut back) = (rank.array(&from.values)?, blank(&to)?, blank(&from)?);
-    if (seed as usize + rank.comm.rank()).is_multiple_of(3) {
+    let form = (seed as usize + rank.comm.rank()) % 3;
+    if form == 0 {
+        assert_eq!(plan.forward_while(&source, &mut moved, || 1)?, 1);
+        assert_eq!(plan.backward_while(&moved, &mut back, || 2)?, 2);
+    } else if form == 1 {
         plan.begin_forward(&source).and_then(|()| plan.end_forward(&mut moved))?;
         plan.begin_backward(&moved).and_then(|()| plan.end_backward(&mut back))?;
     } else {

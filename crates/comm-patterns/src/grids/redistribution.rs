@@ -114,7 +114,8 @@ fn edges<const N: usize>(
 /// else it behaves as a [`Plan`] does.
 ///
 /// # Errors
-/// An array of the wrong shape is refused before anything is sent.
+/// An array of the wrong shape is refused before anything is sent. Other errors use the [`Plan`]'s
+/// words: `bcast` for `forward`, and `reduce` for `backward`.
 #[derive(Debug)]
 pub struct RedistributionPlan<T> {
     plan: Plan<T>,
@@ -143,6 +144,32 @@ impl<T: Element> RedistributionPlan<T> {
         self.from.check("from", from)?;
         self.to.check("to", to)?;
         self.plan.reduce(to, from, Replace)
+    }
+
+    /// [`forward`](Self::forward), running `work` while the messages travel. Collective among
+    /// neighbours.
+    pub fn forward_while<R>(
+        &mut self,
+        from: &(impl Data<T> + ?Sized),
+        to: &mut (impl DataMut<T> + ?Sized),
+        work: impl FnOnce() -> R,
+    ) -> Result<R> {
+        self.from.check("from", from)?;
+        self.to.check("to", to)?;
+        self.plan.bcast_while(from, to, Replace, work)
+    }
+
+    /// [`backward`](Self::backward), running `work` while the messages travel. Collective among
+    /// neighbours.
+    pub fn backward_while<R>(
+        &mut self,
+        to: &(impl Data<T> + ?Sized),
+        from: &mut (impl DataMut<T> + ?Sized),
+        work: impl FnOnce() -> R,
+    ) -> Result<R> {
+        self.from.check("from", from)?;
+        self.to.check("to", to)?;
+        self.plan.reduce_while(to, from, Replace, work)
     }
 
     /// Starts a [`forward`](Self::forward), after which `from` is free again. Collective among

@@ -43,7 +43,8 @@ impl<const N: usize> Halo<N> {
     ///
     /// # Errors
     /// The same on every rank: an axis of no cells, a process grid or a split that does not fit,
-    /// an array of more than 2³² − 1 cells, or ranks that differ in `shape` or `options`.
+    /// an array of more than 2³² − 1 cells, or ranks that differ in `shape` or `options`. Also
+    /// ghosts so wide that they cut the array into more than 2²⁰ boxes, corners counted even if off.
     pub fn new(comm: &Comm, shape: [usize; N], options: &HaloOptions<N>) -> Result<Self> {
         let name = format!("Halo::new of the grid {shape:?} with {options:?}");
         let grid = comm.setup().agree(&name, Decomposition::new(shape, options, comm.size()))?;

@@ -16,7 +16,10 @@ const FIELD: &str = "field";
 /// that many values, in row-major order. In all else this behaves as a [`Plan`] does.
 ///
 /// # Errors
-/// A field of the wrong shape is refused before anything is sent.
+/// A field of the wrong shape is refused before anything is sent. But if the `work` of a `_while`
+/// form swaps the field for one of another shape, that one may be written before it is refused.
+///
+/// Other errors use the [`Plan`]'s words: `bcast` for `update`, so `end_bcast` for `end_update`.
 #[derive(Debug)]
 pub struct HaloPlan<T> {
     plan: Plan<T>,
