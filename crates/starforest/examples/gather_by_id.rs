@@ -32,7 +32,7 @@ fn replay(comm: &Comm, options: &Options) -> Result {
 
         let by_id = ById::new(comm, &ids, 0)?;
         let mut plan = by_id.plan::<Position>(1)?;
-        let mut ordered = vec![[0.0; 3]; by_id.slot_count()];
+        let mut ordered = vec![[0.0; 3]; by_id.ordered_len()];
         plan.gather(&positions, &mut ordered)?;
         let term = |(k, [x, y, z]): (usize, &Position)| (k + 1) as f64 * (x + 2.0 * y + 3.0 * z);
         checksum += ordered.iter().enumerate().map(term).sum::<f64>();

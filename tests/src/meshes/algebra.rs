@@ -91,13 +91,14 @@ fn concatenate(rank: &Rank) -> Outcome {
                     |e: &Edge| Edge::new(first_leaf + e.leaf, e.rank, first_root[e.rank] + e.root);
                 whole.edges[r].extend(edges.iter().map(shift));
                 whole.roots[r] = whole.roots[r].max(first_root[r] + part.roots[r]);
-                let extent = edges.last().map_or(0, |last| last.leaf + 1);
-                whole.leaf_space[r] += if shares_roots { part.leaf_space[r] } else { extent };
+                whole.leaf_space[r] += part.leaf_space[r];
             }
         }
+        let sized: Vec<_> =
+            forests.iter().zip(parts.iter().map(|part| part.leaf_space[me])).collect();
         let forest = match shares_roots {
             true => Forest::concatenate_at(&rank.comm, &placed)?,
-            false => Forest::concatenate(&rank.comm, &forests.iter().collect::<Vec<_>>())?,
+            false => Forest::concatenate(&rank.comm, &sized)?,
         };
         is_like(rank, rng, &forest, &whole)
     })

@@ -40,7 +40,7 @@ fn gather_and_scatter(rank: &Rank) -> Outcome {
 
         let mut plan = by_id.plan::<u64>(block)?;
         let mut items = rank.array(&values_of(&ids, block))?;
-        let mut ordered = rank.array(&vec![UNTOUCHED; by_id.slot_count() * block])?;
+        let mut ordered = rank.array(&vec![UNTOUCHED; by_id.ordered_len() * block])?;
         match forms.u8(..3) {
             0 => plan.gather(&items, &mut ordered)?,
             1 => plan.gather_while(&items, &mut ordered, || ())?,
@@ -113,7 +113,7 @@ fn the_directory_is_balanced(rank: &Rank) -> Outcome {
 fn gathers_allocate_nothing(rank: &Rank) -> Outcome {
     needs(rank.device.is_host(), "the host")?;
     let by_id = ById::to_all(&rank.comm, &[9 * rank.comm.rank() as u64])?;
-    let (mut plan, mut ordered) = (by_id.plan::<u8>(1)?, vec![0; by_id.slot_count()]);
+    let (mut plan, mut ordered) = (by_id.plan::<u8>(1)?, vec![0; by_id.ordered_len()]);
     let mut step = || plan.gather(&[1], &mut ordered).and(plan.scatter(&ordered, &mut [0]));
     step()?;
     let (outcome, usage) = measure(step);

@@ -43,7 +43,7 @@ fn an_id_owned_twice(rank: &Rank) -> Outcome {
     refused(ById::new(comm, &ids, ranks / 2), &words);
     refused(ById::to_all(comm, &ids), &words);
     refused(ById::between(comm, &ids, &[]), &words);
-    assert_eq!(ById::to_all(comm, &ids[..1])?.slot_count(), ranks);
+    assert_eq!(ById::to_all(comm, &ids[..1])?.ordered_len(), ranks);
     Ok(())
 }
 
@@ -81,7 +81,12 @@ fn destinations_outside_the_job(rank: &Rank) -> Outcome {
     let migration = Migration::new(comm, [0, 0])?;
     let values = vec![1_u8; on_last(rank, 5, 6)];
     blames_last(rank, migration.forward(&values, 3), "`old` holds 5 values, but 6 are needed");
-    assert_eq!(migration.forward(&values, 2)?.len(), 2 * migration.new_len());
+    let long = &values[..on_last(rank, 5, 4)];
+    blames_last(rank, migration.forward(long, 2), "`old` holds 5 values, but 2 items of 2 need");
+    let moved = migration.forward(&values[..4], 2)?;
+    assert_eq!(moved.len(), 2 * migration.new_len());
+    let long = [moved, vec![0; on_last(rank, 1, 0)]].concat();
+    blames_last(rank, migration.backward(&long, 2), "`new` holds");
     Ok(())
 }
 
@@ -101,10 +106,15 @@ fn bad_algebra(rank: &Rank) -> Outcome {
     blames_last(rank, Forest::concatenate_at(comm, &[(&forest, huge, 0)]), "the number of roots");
     blames_last(rank, Forest::concatenate_at(comm, &[(&forest, 0, huge)]), "the number of leaves");
     refused(Forest::concatenate_at(comm, &[(&forest, 0, 0); 2]), &["leaf 0 is listed twice"]);
+    let short = [(&forest, 2), (&forest, on_last(rank, 1, 2))];
+    blames_last(rank, Forest::concatenate(comm, &short), "part 1 is given 1 leaves");
 
     let foreign = Forest::new(&comm.duplicate()?, 0, [])?;
     refused(forest.compose(&foreign), &["different communicators"]);
-    refused(Forest::concatenate(comm, &[&forest, &foreign]), &["different communicators"]);
+    refused(
+        Forest::concatenate(comm, &[(&forest, 2), (&foreign, 0)]),
+        &["different communicators"],
+    );
     assert_eq!(forest.embed_roots(&[2])?.edges(), forest.edges());
     Ok(())
 }
@@ -115,11 +125,13 @@ fn ranks_that_disagree(rank: &Rank) -> Outcome {
     refused(ById::new(comm, &[me as u64], on_last(rank, 1, 0)), &["to rank 0", "to rank 1"]);
     let by_id = ById::new(comm, &[5 + me as u64], 0)?;
     refused(by_id.with_base(on_last(rank, 1, 0)), &["with_base 0", "with_base 1"]);
+    let other = ById::new(comm, &[99 - me as u64], 0)?;
+    refused(on_last(rank, &other, &by_id).with_base(0), &["called ById::with_base 0 of ordering"]);
     let rule = on_last(rank, Owners::Balanced, Owners::Lowest);
     refused(SharedIds::new(comm, &[1], rule), &["Lowest", "Balanced"]);
     let forests = [Forest::new(comm, 1, [])?, Forest::new(comm, 2, [])?];
     let ours = &forests[on_last(rank, 1, 0)];
     refused(ours.inverse(), &["called Forest::inverse of forest"]);
-    refused(Forest::concatenate(comm, &[ours]), &["called Forest::concatenate of forests"]);
+    refused(Forest::concatenate(comm, &[(ours, 0)]), &["called Forest::concatenate of forests"]);
     Ok(())
 }

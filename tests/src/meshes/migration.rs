@@ -48,7 +48,7 @@ fn there_and_back(rank: &Rank) -> Outcome {
 
         let (before, after) = (values_of(&old, block), values_of(&new, block));
         same_bits("forward", &migration.forward(&rank.array(&before)?, block)?, &after)?;
-        same_bits("back", &migration.back(&rank.array(&after)?, block)?, &before)?;
+        same_bits("backward", &migration.backward(&rank.array(&after)?, block)?, &before)?;
 
         let mut moved = (rank.device.zeros(new.len())?, rank.device.zeros(after.len())?);
         let mut bundle = migration.forest().bundle::<(u64, u64)>([1, block])?;
@@ -78,7 +78,7 @@ fn items_of_any_length(rank: &Rank) -> Outcome {
         let (before, after): (Vec<_>, Vec<_>) =
             (old.flat_map(values).collect(), new.flat_map(values).collect());
         same_bits("forward", &migration.forward(&rank.array(&before)?, 1)?, &after)?;
-        same_bits("back", &migration.back(&rank.array(&after)?, 1)?, &before)
+        same_bits("backward", &migration.backward(&rank.array(&after)?, 1)?, &before)
     })
 }
 

@@ -48,7 +48,9 @@ fn sums(rank: &Rank) -> Outcome {
         let ((lists, rule), block) = (touched(rng, ranks), rng.usize(1..4));
         let shared = SharedIds::new(&rank.comm, &lists[me], rule)?;
         let distinct = |list: &Vec<u64>| Vec::from_iter(BTreeSet::from_iter(list.iter().copied()));
+        let named = shared.plan_with(block, &PlanOptions::new().name("sums"))?;
         let cases = [
+            (named, shared.ids(), lists.iter().map(distinct).collect()),
             (shared.plan(block)?, shared.ids(), lists.iter().map(distinct).collect()),
             (shared.plan_as_listed(block)?, &lists[me], lists.clone()),
         ];

@@ -1,24 +1,34 @@
 //! One forest of several.
 
-use comm_core::{Comm, Result};
+use comm_core::{Comm, Error, Result};
 
 use crate::build::{self, check_count};
 use crate::{Edge, Forest};
 
 impl Forest {
-    /// The forest over arrays that hold those of the `parts`, one after another. On each rank, a
-    /// part takes its [`root_count`](Self::root_count) of the roots, and its
-    /// [`leaf_extent`](Self::leaf_extent) of the leaves. Collective.
+    /// The forest over arrays that hold those of the `parts`, one after another. Each part comes
+    /// with the length of its array of leaves on this rank, in blocks, which a forest does not know:
+    /// the array may end in unconnected leaves. Of the roots it takes its
+    /// [`root_count`](Self::root_count). Collective.
     ///
     /// # Errors
-    /// On every rank: a part of another communicator, or ranks that pass different parts.
-    pub fn concatenate(comm: &Comm, parts: &[&Self]) -> Result<Self> {
-        let (mut placed, mut roots, mut leaves) = (Vec::new(), 0, 0);
-        for &part in parts {
+    /// On every rank: a length below the part's [`leaf_extent`](Self::leaf_extent), a part of
+    /// another communicator, or ranks that pass different parts.
+    pub fn concatenate(comm: &Comm, parts: &[(&Self, usize)]) -> Result<Self> {
+        let (mut placed, mut roots, mut leaves) = (Vec::new(), 0, 0_usize);
+        let mut lengths = Ok(());
+        for (number, &(part, len)) in parts.iter().enumerate() {
+            let extent = part.leaf_extent();
+            if len < extent && lengths.is_ok() {
+                lengths = Err(Error::invalid(format_args!(
+                    "part {number} is given {len} leaves, but its edges need {extent}"
+                )));
+            }
             placed.push((part, roots, leaves));
             roots += part.root_count();
-            leaves += part.leaf_extent();
+            leaves = leaves.saturating_add(len);
         }
+        comm.setup().agree("Forest::concatenate", lengths)?;
         Self::concatenate_at(comm, &placed)
     }
 
@@ -27,7 +37,8 @@ impl Forest {
     /// alone is shifted. Collective.
     ///
     /// # Errors
-    /// Also on every rank: two edges that fall on one leaf.
+    /// On every rank: two edges that fall on one leaf, a part of another communicator, or ranks
+    /// that pass different parts.
     pub fn concatenate_at(comm: &Comm, parts: &[(&Self, usize, usize)]) -> Result<Self> {
         let numbers: Vec<_> = parts.iter().map(|part| part.0.0.number).collect();
         let name = format!("Forest::concatenate of forests {numbers:?}");

@@ -53,7 +53,7 @@ impl Forest {
         blocks: F::Blocks,
         options: &PlanOptions,
     ) -> Result<Bundle<F>> {
-        let engine = Engine::new(self, &F::types(blocks), options)?;
+        let engine = Engine::new(self, &F::types(blocks.as_ref()), options)?;
         Ok(Bundle { engine, fields: PhantomData })
     }
 }

@@ -7,7 +7,10 @@ use crate::engine::{FieldType, Target};
 
 /// The element types of a [`Bundle`](crate::Bundle): a tuple of 1 to 12, such as `(f64, u64)`.
 /// Sealed.
-pub trait Fields: sealed::Fields {}
+pub trait Fields: sealed::Fields {
+    /// The block size of each field: `[usize; N]`, for a tuple of `N`.
+    type Blocks: AsRef<[usize]>;
+}
 
 /// A tuple with an array to read for each of the fields `F`, such as `(&x, &ids)`. Sealed.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a tuple of arrays of `{F}`")]
@@ -22,7 +25,6 @@ pub trait Targets<F>: Sources<F> + sealed::Targets<F> {}
 #[diagnostic::on_unimplemented(message = "`{Self}` is not `Replace`, or a tuple of ops on `{F}`")]
 pub trait Ops<F>: sealed::Ops<F> {}
 
-impl<F: sealed::Fields> Fields for F {}
 impl<F, S: sealed::Sources<F>> Sources<F> for S {}
 impl<F, T: Sources<F> + sealed::Targets<F>> Targets<F> for T {}
 impl<F, O: sealed::Ops<F>> Ops<F> for O {}
@@ -32,23 +34,26 @@ mod sealed {
     use super::{Combine, FieldType, Target, View};
 
     pub trait Fields {
-        /// `[usize; N]`.
-        type Blocks: AsRef<[usize]>;
-        fn types(blocks: Self::Blocks) -> Vec<FieldType>;
+        #[doc(hidden)]
+        fn types(blocks: &[usize]) -> Vec<FieldType>;
     }
 
     pub trait Sources<F> {
+        #[doc(hidden)]
         fn read<R>(&self, work: impl FnOnce(&[View<'_>]) -> R) -> R;
         /// Lends each array's number of values, and its extents.
+        #[doc(hidden)]
         fn measure<R>(&self, work: impl FnOnce(&[(usize, Option<&[usize]>)]) -> R) -> R;
     }
 
     pub trait Targets<F> {
+        #[doc(hidden)]
         fn write<R>(&mut self, ops: &[Combine<'_>], work: impl FnOnce(&mut [Target<'_>]) -> R)
         -> R;
     }
 
     pub trait Ops<F> {
+        #[doc(hidden)]
         fn erase<R>(self, work: impl FnOnce(&[Combine<'_>]) -> R) -> R;
     }
 }
@@ -70,9 +75,12 @@ macro_rules! tuples {
         tuples!([$($done)* $next] $($rest)*);
     };
     (@one $(($i:tt $T:ident $A:ident))*) => {
-        impl<$($T: Element),*> sealed::Fields for ($($T,)*) {
+        impl<$($T: Element),*> Fields for ($($T,)*) {
             type Blocks = [usize; [$($i),*].len()];
-            fn types(blocks: Self::Blocks) -> Vec<FieldType> {
+        }
+
+        impl<$($T: Element),*> sealed::Fields for ($($T,)*) {
+            fn types(blocks: &[usize]) -> Vec<FieldType> {
                 vec![$(FieldType::of::<$T>(blocks[$i])),*]
             }
         }

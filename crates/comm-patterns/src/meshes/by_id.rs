@@ -19,6 +19,8 @@ pub struct ById {
     forest: Forest,
     ids: Arc<Vec<u64>>,
     is_for_all: bool,
+    /// The same on all ranks, and tells it from any other of its communicator.
+    number: u64,
 }
 
 impl ById {
@@ -69,14 +71,15 @@ impl ById {
                 entries::edge_lists(all.iter().map(|entry| entry[1]).enumerate())
             });
         let forest = build::from_lists(comm, name, items, lists)?;
-        Ok(Self { forest, ids: Arc::new(ids), is_for_all })
+        Ok(Self { forest, ids: Arc::new(ids), is_for_all, number: comm.setup().calls() })
     }
 
     /// The same items, with ID `i` at slot `i − base`. Gathers leave the slots between IDs alone.
     /// Collective.
     ///
     /// # Errors
-    /// On every rank: an ID below `base`, or 2³² − 1 or more above it.
+    /// On every rank: an ID below `base`, or 2³² − 1 or more above it; ranks that differ in `base`,
+    /// or call it on different `ById`s.
     pub fn with_base(&self, base: u64) -> Result<Self> {
         let edges = self.forest.edges().into_iter().zip(self.ids.iter());
         let edges = edges.map(|(Edge { rank, root, .. }, &id)| {
@@ -87,7 +90,8 @@ impl ById {
                 Error::Invalid { rank: Some(rank), reason }
             })
         });
-        let (comm, name) = (self.forest.comm(), format!("ById::with_base {base}"));
+        let comm = self.forest.comm();
+        let name = format!("ById::with_base {base} of ordering {}", self.number);
         let lists = build::sort_edges(comm, edges);
         let forest = build::from_lists(comm, &name, self.item_count(), lists)?;
         Ok(Self { forest, ..self.clone() })
@@ -104,7 +108,7 @@ impl ById {
     }
 
     /// The blocks that this rank's ordered array needs: 0 unless it is a receiver.
-    pub fn slot_count(&self) -> usize {
+    pub fn ordered_len(&self) -> usize {
         self.forest.leaf_extent()
     }
 

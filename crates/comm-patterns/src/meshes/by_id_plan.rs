@@ -1,12 +1,16 @@
 //! The exchanges between items and their slots.
 
-use comm_core::{Data, DataMut, Element, Gather, Replace, Result};
+use comm_core::{Data, DataMut, Element, Replace, Result};
 use comm_forest::Plan;
 
 /// A [`ById`](crate::ById)'s channels for one element type and block size.
 ///
 /// It has the forms, the promises and the errors of a [`Plan`], whose roots are the items and whose
 /// leaves are the slots. A rank that is no receiver passes any array as `ordered`, such as `[]`.
+/// Either array may be longer than needed, as `[owned | ghosts]` is, and its tail is left alone.
+///
+/// Errors use the [`Plan`]'s words: `bcast` for a gather, `reduce` for a scatter, `roots` for
+/// `items`, and `leaves` for `ordered`.
 #[derive(Debug)]
 pub struct ByIdPlan<T> {
     plan: Plan<T>,
@@ -84,15 +88,5 @@ impl<T: Element> ByIdPlan<T> {
     /// Finishes what [`begin_scatter`](Self::begin_scatter) started.
     pub fn end_scatter(&mut self, items: &mut (impl DataMut<T> + ?Sized)) -> Result<()> {
         self.back().end_reduce(items, Replace)
-    }
-}
-
-impl<T: Element> Gather<T> for ByIdPlan<T> {
-    fn gather(
-        &mut self,
-        leaves: &(impl Data<T> + ?Sized),
-        slots: &mut (impl DataMut<T> + ?Sized),
-    ) -> Result<()> {
-        ByIdPlan::gather(self, leaves, slots)
     }
 }

@@ -38,7 +38,8 @@ impl IdDirectory {
         Ok(Self { comm: comm.clone(), owned: owned.len(), records, number: comm.setup().calls() })
     }
 
-    /// The number of records that this rank keeps, of 16 bytes each.
+    /// The number of records that this rank keeps, of 16 bytes each. For tests of the balance.
+    #[doc(hidden)]
     pub fn record_count(&self) -> usize {
         self.records.len()
     }

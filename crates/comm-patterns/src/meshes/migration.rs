@@ -69,7 +69,8 @@ impl Migration {
     /// Moves an array of `block` values an item, and returns this rank's new one. Collective.
     ///
     /// # Errors
-    /// On every rank: an array that is too short, or ranks that differ in `T` or `block`.
+    /// On every rank: an array that does not hold exactly its items, or ranks that differ in `T` or
+    /// `block`. Of an array with ghosts, pass only the owned part.
     pub fn forward<T: Element>(
         &self,
         old: &(impl Data<T> + ?Sized),
@@ -85,9 +86,13 @@ impl Migration {
     ///
     /// # Errors
     /// Those of [`forward`](Self::forward).
-    pub fn back<T: Element>(&self, new: &(impl Data<T> + ?Sized), block: usize) -> Result<Vec<T>> {
+    pub fn backward<T: Element>(
+        &self,
+        new: &(impl Data<T> + ?Sized),
+        block: usize,
+    ) -> Result<Vec<T>> {
         let lens = [self.new_len(), self.old_len()];
-        let (mut plan, mut old) = self.prepare(["back", "new"], new, block, lens)?;
+        let (mut plan, mut old) = self.prepare(["backward", "new"], new, block, lens)?;
         plan.reduce(new, &mut old, Replace).map(|()| old)
     }
 
@@ -112,6 +117,10 @@ impl Migration {
         let (len, needed) = (source.as_view().bytes() / size_of::<T>(), from * block);
         let target = if len < needed {
             Err(Error::BufferTooShort { rank: None, buffer: buffer.into(), len, needed })
+        } else if len > needed {
+            Err(Error::invalid(format_args!(
+                "`{buffer}` holds {len} values, but {from} items of {block} need exactly {needed}"
+            )))
         } else {
             bytemuck::try_zeroed_vec(to * block).map_err(|()| {
                 let bytes = (to * block * size_of::<T>()) as u64;

@@ -2,7 +2,7 @@
 
 use comm_core::{Comm, Element, Error, Replace, Result};
 use comm_forest::build::{self, Piles};
-use comm_forest::{Edge, Plan};
+use comm_forest::{Edge, Forest, Plan, PlanOptions};
 
 use super::entries::{self, Answers, Entry, Letters, home, index_of, rank_of};
 use crate::{IndexMap, Layout};
@@ -36,6 +36,9 @@ impl SharedIds {
     /// Finds who shares the IDs that this rank has `touched`, which come in any order and may
     /// repeat. No rank learns all IDs. Collective.
     ///
+    /// Each distinct ID, shared or not, is sent to a rank that its hash picks. So during this call
+    /// a rank may send a message to every other; exchanges reach only true neighbours.
+    ///
     /// # Errors
     /// [`Error::Mismatch`] on every rank, if they differ in `owners`.
     pub fn new(comm: &Comm, touched: &[u64], owners: Owners) -> Result<Self> {
@@ -68,7 +71,8 @@ impl SharedIds {
         Ok(Self { map, ids, locals, order })
     }
 
-    /// The contiguous numbering of all IDs, with this rank's ghosts.
+    /// The contiguous numbering of all IDs, with this rank's ghosts. Its [`forest`](IndexMap::forest)
+    /// counts the ghosts from 0, so calls in place need [`in_place_forest`](Self::in_place_forest).
     pub fn map(&self) -> &IndexMap {
         &self.map
     }
@@ -94,10 +98,20 @@ impl SharedIds {
     /// ID, and gives each the result. Collective.
     ///
     /// # Errors
-    /// Those of [`Forest::plan`](comm_forest::Forest::plan).
+    /// Those of [`Forest::plan`].
     pub fn plan<T: Element>(&self, block: usize) -> Result<Plan<T>> {
-        let ghosts = (self.map.owned_len()..).zip(self.map.ghosts().iter().copied());
-        self.map.layout().forest_of("SharedIds::plan", Ok(ghosts))?.plan(block)
+        self.plan_with(block, &PlanOptions::new())
+    }
+
+    /// [`plan`](Self::plan), with a name or a route. Collective.
+    pub fn plan_with<T: Element>(&self, block: usize, options: &PlanOptions) -> Result<Plan<T>> {
+        self.in_place_forest()?.plan_with(block, options)
+    }
+
+    /// Makes the forest of [`plan`](Self::plan), whose roots and leaves are both local indices. Use
+    /// it for a bundle. Collective.
+    pub fn in_place_forest(&self) -> Result<Forest> {
+        self.map.in_place_forest()
     }
 
     /// [`plan`](Self::plan), for an array in the order of the list that this rank gave, repeats
