@@ -14,6 +14,9 @@ pub fn check() -> Result {
     let work = mpi.target().join("c-interface");
     let [tree, build, prefix, other] =
         ["tree", "build", "prefix", "installed"].map(|name| work.join(name));
+    // No other step turns on this crate's `hip`.
+    let lint = project::cargo("clippy --package starforest-c --features cuda,hip -- -D warnings");
+    process::run(&mut project::with_hip(lint))?;
     vendor::write(&tree, &[], &[])?;
 
     let cmake = |folder: &Path, settings: &[(&str, &Path)]| {
