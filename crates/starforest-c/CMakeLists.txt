@@ -9,6 +9,9 @@ project(starforest VERSION "${version}" LANGUAGES C)
 set(STARFOREST_FEATURES "" CACHE STRING "GPU backends, as a list: cuda, hip")
 set(STARFOREST_PROFILE release CACHE STRING "Cargo's profile: release or dev")
 set(STARFOREST_TARGET_DIR "${CMAKE_CURRENT_BINARY_DIR}/cargo" CACHE PATH "Where cargo builds")
+string(REGEX MATCH "^starforest(_tree)?$" is_alone "${CMAKE_PROJECT_NAME}")
+string(COMPARE NOTEQUAL "${is_alone}" "" is_alone)
+option(STARFOREST_INSTALL "Install the libraries, the header and the package files" ${is_alone})
 
 find_program(STARFOREST_CARGO cargo HINTS "$ENV{HOME}/.cargo/bin" REQUIRED)
 find_package(MPI REQUIRED COMPONENTS C)
@@ -48,6 +51,10 @@ include(cmake/starforest-targets.cmake)
 starforest_import("${CMAKE_CURRENT_LIST_DIR}/include" "${built}" "${system_libraries}" GLOBAL)
 add_dependencies(starforest::static starforest_cargo)
 add_dependencies(starforest::shared starforest_cargo)
+
+if(NOT STARFOREST_INSTALL)
+  return()
+endif()
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/starforest")
 configure_package_config_file(cmake/starforest-config.cmake.in starforest-config.cmake

@@ -25,7 +25,8 @@
 //
 // In each round, all ranks queue the same reductions in the same order, and get the same bits.
 // Queueing communicates nothing, and reads its inputs at once. It keeps the pointer `result`, to
-// host memory, which the call that ends the round writes.
+// host memory, which `starforest_batch_wait` writes. A call that fails to queue leaves the earlier
+// ones queued: if their results are about to go out of scope, call `starforest_batch_clear`.
 typedef struct starforest_batch starforest_batch;
 
 // Where each rank's items go in one array, which is ordered by their IDs.
@@ -369,8 +370,8 @@ starforest_status starforest_by_id_with_base(const struct starforest_by_id *by_i
 starforest_status starforest_by_id_forest(const struct starforest_by_id *by_id,
                                           struct starforest_forest **out);
 
-// On a receiver, all IDs in ascending order, which live as long as the handle; elsewhere, none.
-// Each may be null.
+// On a receiver, all IDs in ascending order, which live as long as the handle; elsewhere, a null
+// pointer and 0. Each may be null.
 starforest_status starforest_by_id_ids(const struct starforest_by_id *by_id,
                                        const uint64_t **ids,
                                        size_t *count);
@@ -516,6 +517,10 @@ starforest_status starforest_batch_wait(struct starforest_batch *batch);
 // Starts the round if it has not started, and says whether `starforest_batch_wait` would return at
 // once. Collective if it starts it.
 starforest_status starforest_batch_poll(struct starforest_batch *batch, bool *done);
+
+// Ends the round, stores nothing, and forgets its pointers. A round that has not started is
+// dropped on this rank alone, and one in flight is waited for.
+starforest_status starforest_batch_clear(struct starforest_batch *batch);
 
 // Frees the batch. A round in flight stores nothing, and can fail on other ranks.
 starforest_status starforest_batch_destroy(struct starforest_batch *batch);

@@ -14,7 +14,8 @@ use crate::status::{guard, starforest_status};
 ///
 /// In each round, all ranks queue the same reductions in the same order, and get the same bits.
 /// Queueing communicates nothing, and reads its inputs at once. It keeps the pointer `result`, to
-/// host memory, which the call that ends the round writes.
+/// host memory, which `starforest_batch_wait` writes. A call that fails to queue leaves the earlier
+/// ones queued: if their results are about to go out of scope, call `starforest_batch_clear`.
 pub struct starforest_batch {
     batch: Batch,
     rank: usize,
@@ -159,6 +160,18 @@ pub unsafe extern "C" fn starforest_batch_poll(
             }
         })
     }
+}
+
+/// Ends the round, stores nothing, and forgets its pointers. A round that has not started is
+/// dropped on this rank alone, and one in flight is waited for.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn starforest_batch_clear(batch: *mut starforest_batch) -> starforest_status {
+    let clear = |ours: &mut starforest_batch| {
+        ours.claims.clear();
+        ours.batch.clear()
+    };
+    // SAFETY: the crate's contract.
+    unsafe { starforest_batch::with(batch, clear) }
 }
 
 /// Frees the batch. A round in flight stores nothing, and can fail on other ranks.

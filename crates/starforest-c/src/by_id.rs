@@ -70,8 +70,8 @@ pub unsafe extern "C" fn starforest_by_id_forest(
     })
 }
 
-/// On a receiver, all IDs in ascending order, which live as long as the handle; elsewhere, none.
-/// Each may be null.
+/// On a receiver, all IDs in ascending order, which live as long as the handle; elsewhere, a null
+/// pointer and 0. Each may be null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn starforest_by_id_ids(
     by_id: *const starforest_by_id,
@@ -81,7 +81,7 @@ pub unsafe extern "C" fn starforest_by_id_ids(
     // SAFETY: the crate's contract.
     guard(|| unsafe {
         let all = get("by_id", by_id)?.0.ids();
-        offer("ids", ids, &[all.as_ptr()])?;
+        offer("ids", ids, &[all.first().map_or(std::ptr::null(), |_| all.as_ptr())])?;
         offer("count", count, &[all.len()])
     })
 }

@@ -135,7 +135,7 @@ static void by_id(const starforest_comm *comm) {
 
     OK(starforest_by_id_create(comm, &id, 1, 0, &order));
     OK(starforest_by_id_ids(order, &ids, &count));
-    CHECK(rank == 0 ? count == (size_t)size && ids[size - 1] == 100 : count == 0);
+    CHECK(rank == 0 ? count == (size_t)size && ids[size - 1] == 100 : count == 0 && ids == NULL);
     OK(starforest_by_id_destroy(order));
     const uint64_t same = 7;
     REFUSED(starforest_by_id_create(comm, &same, 1, 0, &order), STARFOREST_INVALID, "ID 7");

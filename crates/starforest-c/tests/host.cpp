@@ -110,6 +110,17 @@ void reductions(const starforest_comm *comm, int rank, int size, MPI_Comm half) 
     OK(starforest_batch_reduce(batch, STARFOREST_F64, in(terms), STARFOREST_SUM, &sum));
     OK(starforest_batch_wait(batch));
     CHECK(sum == size);
+
+    // What has been taken back is never stored, whether or not it had started.
+    for (const bool starts : {false, true}) {
+        double abandoned = -1;
+        OK(starforest_batch_reduce(batch, STARFOREST_F64, in(terms), STARFOREST_SUM, &abandoned));
+        OK(starts ? starforest_batch_start(batch) : STARFOREST_OK);
+        OK(starforest_batch_clear(batch));
+        OK(starforest_batch_reduce(batch, STARFOREST_F64, in(terms), STARFOREST_MAX, &sum));
+        OK(starforest_batch_wait(batch));
+        CHECK(abandoned == -1 && sum == 1e30);
+    }
     OK(starforest_batch_destroy(batch));
 }
 

@@ -51,7 +51,16 @@ pub fn check() -> Result {
 
     // The same programs against an installation, found by CMake and by pkg-config.
     [&prefix, &other].into_iter().try_for_each(|folder| project::remove(folder))?;
-    process::run(Command::new("cmake").arg("--install").arg(&build).arg("--prefix").arg(&prefix))?;
+    for (setting, installs) in [("-USTARFOREST_INSTALL", false), ("-DSTARFOREST_INSTALL=ON", true)]
+    {
+        process::run(mpi.equip(Command::new("cmake")).arg(setting).arg(&build))?;
+        process::run(
+            Command::new("cmake").arg("--install").arg(&build).arg("--prefix").arg(&prefix),
+        )?;
+        if prefix.exists() != installs {
+            return Err(format!("a host's installation is wrong with {setting}").into());
+        }
+    }
     cmake(&other, &[("CMAKE_PREFIX_PATH", &prefix)])?;
     passes(&mut mpi.launch(4, &other.join("host_cpp")))?;
 
