@@ -10,6 +10,14 @@ pub fn array_len<const N: usize>(patches: &[Patch<N>]) -> usize {
     patches.iter().map(Patch::array_len).fold(0, usize::saturating_add)
 }
 
+/// The shape of that array: flat, unless it holds just one box.
+pub fn array_shape<const N: usize>(patches: &[Patch<N>]) -> Vec<usize> {
+    match patches {
+        [only] => only.array_shape().into(),
+        _ => vec![array_len(patches)],
+    }
+}
+
 /// Plans the move of a grid of `T`. One side is the user's argument `name`, and errors say so.
 /// Collective.
 pub fn exchange<T: Element, const N: usize>(

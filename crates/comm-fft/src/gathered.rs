@@ -1,14 +1,15 @@
 //! Transforms on one rank's device, of a field that all ranks hold.
 
 use std::fmt;
+use std::ops::Range;
 
 use comm_core::backend::fft::Direction::{self, Forward, Inverse};
 use comm_core::backend::{View, ViewMut};
 use comm_core::{Comm, Data, DataMut, Device, DeviceBuffer, DeviceSliceMut, Error, Result, Sum};
 use comm_patterns::Patch;
 
-use crate::boxes::{self, array_len};
-use crate::problem::{Problem, check_len, signature, volume};
+use crate::boxes::{self, array_shape};
+use crate::problem::{Problem, check_shape, signature, volume};
 use crate::step::Exchange;
 use crate::{FftOptions, LocalFft, Sample};
 
@@ -23,13 +24,14 @@ use crate::{FftOptions, LocalFft, Sample};
 /// A piece may lie in any memory, and goes straight to its place in the owner's array.
 ///
 /// # Errors
-/// A piece of the wrong length is refused before anything is sent.
+/// A piece of the wrong length or shape is refused before anything is sent.
 pub struct GatheredFft<T: Sample> {
     rank: usize,
     /// `None` on the other ranks.
     whole: Option<Whole<T>>,
     /// The field's, and then the spectrum's if they differ.
     pieces: Vec<Pieces>,
+    spectrum_shape: Vec<usize>,
 }
 
 struct Whole<T: Sample> {
@@ -40,8 +42,10 @@ struct Whole<T: Sample> {
 
 struct Pieces {
     exchange: Exchange,
-    /// The values in this rank's.
-    len: usize,
+    /// Of this rank's.
+    shape: Vec<usize>,
+    /// Its place in the flat array, if pieces follow one another.
+    range: Option<Range<usize>>,
 }
 
 impl<T: Sample> GatheredFft<T> {
@@ -72,8 +76,7 @@ impl<T: Sample> GatheredFft<T> {
             _ => Ok(()),
         };
         comm.setup().agree("GatheredFft::new", fits)?;
-        let piece = Patch::new(std::array::from_fn(|_| start..start + len));
-        fft.connect::<T, 1>(comm, owner, [needed], &[piece])?;
+        fft.connect_flat::<T>(comm, owner, shape, start..start + len)?;
         fft.connect_spectrum(comm, owner, &problem).map(|()| fft)
     }
 
@@ -116,9 +119,12 @@ impl<T: Sample> GatheredFft<T> {
                 });
             }
             let whole = (rank == owner).then(|| Whole::new(device, &problem)).transpose()?;
-            Ok((Self { rank, whole, pieces: Vec::new() }, problem))
+            Ok((
+                Self { rank, whole, pieces: Vec::new(), spectrum_shape: problem.spectrum.clone() },
+                problem,
+            ))
         });
-        let call = format!("{} on rank {owner}", signature::<T>(call, shape, options));
+        let call = format!("{} and owner {owner}", signature::<T>(call, shape, options));
         comm.setup().agree(&call, started)
     }
 
@@ -131,7 +137,25 @@ impl<T: Sample> GatheredFft<T> {
     ) -> Result<()> {
         let whole = (self.rank == owner).then(|| Patch::new(shape.map(|len| 0..len)));
         let exchange = boxes::exchange::<U, N>(comm, "pieces", shape, [pieces, whole.as_slice()])?;
-        self.pieces.push(Pieces { exchange, len: array_len(pieces) });
+        self.pieces.push(Pieces { exchange, shape: array_shape(pieces), range: None });
+        Ok(())
+    }
+
+    fn connect_flat<U: Sample>(
+        &mut self,
+        comm: &Comm,
+        owner: usize,
+        shape: &[usize],
+        range: Range<usize>,
+    ) -> Result<()> {
+        self.connect::<U, 1>(comm, owner, [volume(shape)], &[Patch::new([range.clone()])])?;
+        if let Some(pieces) = self.pieces.last_mut() {
+            let plane = volume(&shape[1..]);
+            if range.start.is_multiple_of(plane) && range.end.is_multiple_of(plane) {
+                pieces.shape = [&[range.len() / plane], &shape[1..]].concat();
+            }
+            pieces.range = Some(range);
+        }
         Ok(())
     }
 
@@ -139,31 +163,41 @@ impl<T: Sample> GatheredFft<T> {
         if !T::IS_REAL {
             return Ok(());
         }
-        let shape = [volume(&problem.spectrum)];
-        let piece = Patch::split(shape, [comm.size()], self.rank);
-        self.connect::<T::Spectral, 1>(comm, owner, shape, &[piece])
+        let [range] = Patch::split([volume(&problem.spectrum)], [comm.size()], self.rank).ranges();
+        self.connect_flat::<T::Spectral>(comm, owner, &problem.spectrum, range)
+    }
+
+    /// The field's shape, with the last length n cut to n / 2 + 1 if the field is real.
+    pub fn spectrum_shape(&self) -> &[usize] {
+        &self.spectrum_shape
+    }
+
+    /// The place of this rank's piece in the whole, row-major spectrum. `None` for a complex field
+    /// [`from_patches`](Self::from_patches), whose spectrum comes in the field's boxes.
+    pub fn spectrum_range(&self) -> Option<Range<usize>> {
+        self.pieces[Self::SPECTRUM].range.clone()
     }
 
     /// The number of values in this rank's piece of the spectrum. For a complex field, that is the
     /// same piece as the field's. A real field's spectrum is cut into near-equal pieces that follow
     /// one another, the remainder going to the low ranks.
     pub fn spectrum_len(&self) -> usize {
-        self.pieces[Self::SPECTRUM].len
+        volume(&self.pieces[Self::SPECTRUM].shape)
     }
 
     /// Puts the pieces into the owner's field. Collective.
     pub fn gather(&mut self, piece: &(impl Data<T> + ?Sized)) -> Result<()> {
-        self.collect::<T>(Self::FIELD, piece.as_view())
+        self.collect::<T>(Self::FIELD, piece)
     }
 
     /// Puts the pieces into the owner's spectrum. Collective.
     pub fn gather_spectrum(&mut self, piece: &(impl Data<T::Spectral> + ?Sized)) -> Result<()> {
-        self.collect::<T::Spectral>(Self::SPECTRUM, piece.as_view())
+        self.collect::<T::Spectral>(Self::SPECTRUM, piece)
     }
 
     /// Returns the owner's field to the pieces. Collective.
     pub fn scatter(&mut self, piece: &mut (impl DataMut<T> + ?Sized)) -> Result<()> {
-        self.deal::<T>(Self::FIELD, piece.as_view_mut())
+        self.deal::<T>(Self::FIELD, piece)
     }
 
     /// Returns the owner's spectrum to the pieces. Collective.
@@ -171,7 +205,7 @@ impl<T: Sample> GatheredFft<T> {
         &mut self,
         piece: &mut (impl DataMut<T::Spectral> + ?Sized),
     ) -> Result<()> {
-        self.deal::<T::Spectral>(Self::SPECTRUM, piece.as_view_mut())
+        self.deal::<T::Spectral>(Self::SPECTRUM, piece)
     }
 
     /// Transforms the owner's field into its spectrum. It does nothing on other ranks.
@@ -197,18 +231,22 @@ impl<T: Sample> GatheredFft<T> {
     const FIELD: usize = 0;
     const SPECTRUM: usize = T::IS_REAL as usize;
 
-    fn collect<U>(&mut self, side: usize, piece: View<'_>) -> Result<()> {
-        let Pieces { exchange, len } = &mut self.pieces[side];
-        check_len::<U>("piece", piece, *len).map_err(|error| error.on_rank(self.rank))?;
+    fn collect<U: Sample>(&mut self, side: usize, piece: &(impl Data<U> + ?Sized)) -> Result<()> {
+        let Pieces { exchange, shape, .. } = &mut self.pieces[side];
+        check_shape("piece", piece, shape).map_err(|error| error.on_rank(self.rank))?;
         let whole = self.whole.as_mut().map(|whole| whole.arrays[side].as_view_mut());
-        exchange.go(Forward, piece, whole.unwrap_or(ViewMut::Host(&mut [])))
+        exchange.go(Forward, piece.as_view(), whole.unwrap_or(ViewMut::Host(&mut [])))
     }
 
-    fn deal<U>(&mut self, side: usize, piece: ViewMut<'_>) -> Result<()> {
-        let Pieces { exchange, len } = &mut self.pieces[side];
-        check_len::<U>("piece", piece.as_view(), *len).map_err(|error| error.on_rank(self.rank))?;
+    fn deal<U: Sample>(
+        &mut self,
+        side: usize,
+        piece: &mut (impl DataMut<U> + ?Sized),
+    ) -> Result<()> {
+        let Pieces { exchange, shape, .. } = &mut self.pieces[side];
+        check_shape("piece", piece, shape).map_err(|error| error.on_rank(self.rank))?;
         let whole = self.whole.as_ref().map(|whole| whole.arrays[side].as_view());
-        exchange.go(Inverse, whole.unwrap_or(View::Host(&[])), piece)
+        exchange.go(Inverse, whole.unwrap_or(View::Host(&[])), piece.as_view_mut())
     }
 
     fn transform(&mut self, direction: Direction) -> Result<()> {

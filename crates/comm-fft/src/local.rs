@@ -8,7 +8,7 @@ use comm_core::backend::{View, ViewMut};
 use comm_core::{Data, DataMut, Device, Result};
 
 use crate::chain::Chain;
-use crate::problem::{Problem, check_len, volume};
+use crate::problem::{Problem, check_shape, volume};
 use crate::{FftOptions, Sample};
 
 /// The planned transform of a field of `T` on one device. It involves no other rank.
@@ -17,7 +17,7 @@ use crate::{FftOptions, Sample};
 /// stream. Any other array is copied there and back.
 ///
 /// # Errors
-/// A call refuses arrays of the wrong length, or that overlap, before it touches anything.
+/// A call refuses arrays of the wrong length or shape, or that overlap, before it touches anything.
 pub struct LocalFft<T> {
     problem: Problem,
     chain: Chain,
@@ -57,7 +57,7 @@ impl<T: Sample> LocalFft<T> {
         field: &(impl Data<T> + ?Sized),
         spectrum: &mut (impl DataMut<T::Spectral> + ?Sized),
     ) -> Result<()> {
-        self.check(field.as_view(), spectrum.as_view())?;
+        self.check(field, spectrum)?;
         self.run(Forward, Some(field.as_view()), spectrum.as_view_mut())
     }
 
@@ -68,13 +68,17 @@ impl<T: Sample> LocalFft<T> {
         spectrum: &(impl Data<T::Spectral> + ?Sized),
         field: &mut (impl DataMut<T> + ?Sized),
     ) -> Result<()> {
-        self.check(field.as_view(), spectrum.as_view())?;
+        self.check(field, spectrum)?;
         self.run(Inverse, Some(spectrum.as_view()), field.as_view_mut())
     }
 
-    fn check(&self, field: View<'_>, spectrum: View<'_>) -> Result<()> {
-        check_len::<T>("field", field, volume(&self.problem.field))?;
-        check_len::<T::Spectral>("spectrum", spectrum, self.spectrum_len())
+    fn check(
+        &self,
+        field: &(impl Data<T> + ?Sized),
+        spectrum: &(impl Data<T::Spectral> + ?Sized),
+    ) -> Result<()> {
+        check_shape("field", field, &self.problem.field)?;
+        check_shape("spectrum", spectrum, &self.problem.spectrum)
     }
 
     pub(crate) fn run(
@@ -90,13 +94,13 @@ impl<T: Sample> LocalFft<T> {
 impl<T: Sample<Spectral = T>> LocalFft<T> {
     /// Overwrites a complex field with its spectrum.
     pub fn forward_in_place(&mut self, data: &mut (impl DataMut<T> + ?Sized)) -> Result<()> {
-        check_len::<T>("data", data.as_view(), self.spectrum_len())?;
+        check_shape("data", data, &self.problem.field)?;
         self.run(Forward, None, data.as_view_mut())
     }
 
     /// Overwrites a spectrum with its complex field.
     pub fn inverse_in_place(&mut self, data: &mut (impl DataMut<T> + ?Sized)) -> Result<()> {
-        check_len::<T>("data", data.as_view(), self.spectrum_len())?;
+        check_shape("data", data, &self.problem.field)?;
         self.run(Inverse, None, data.as_view_mut())
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use comm_core::backend::View;
 use comm_core::backend::fft::{Direction, Geometry, Precision};
-use comm_core::{Error, Result};
+use comm_core::{Data, Element, Error, Result};
 
 use crate::{FftOptions, Norm, Sample};
 
@@ -32,6 +32,20 @@ pub fn check_len<T>(name: &str, array: View<'_>, needed: usize) -> Result<()> {
     }
 }
 
+/// Checks that `array` has this shape. One with a single axis, or none, is taken as flat.
+pub fn check_shape<T: Element>(
+    name: &str,
+    array: &(impl Data<T> + ?Sized),
+    shape: &[usize],
+) -> Result<()> {
+    match array.extents() {
+        Some(found @ [_, _, ..]) if found != shape && volume(found) > 0 => Err(Error::invalid(
+            format_args!("`{name}` has the shape {found:?}, but {shape:?} is needed"),
+        )),
+        _ => check_len::<T>(name, array.as_view(), volume(shape)),
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Problem {
     pub precision: Precision,
@@ -47,12 +61,18 @@ pub struct Problem {
 impl Problem {
     pub fn new<T: Sample>(shape: &[usize], options: &FftOptions) -> Result<Self> {
         let axes = usize::from(options.is_batched).min(shape.len())..shape.len();
-        Geometry::check_lengths(&shape[axes.clone()])?;
-        if shape[0] == 0 {
+        if options.is_batched && !(1..=3).contains(&axes.len()) {
             return Err(Error::invalid(format_args!(
-                "the batch of the shape {shape:?} has length 0"
+                "a batched FFT has the batch and then 1 to 3 axes, but the shape is {shape:?}"
             )));
         }
+        if let Some(axis) = shape.iter().position(|&len| len == 0) {
+            let batch = if axis < axes.start { ", the batch," } else { "" };
+            return Err(Error::invalid(format_args!(
+                "axis {axis}{batch} of the FFT's shape {shape:?} has length 0"
+            )));
+        }
+        Geometry::check_lengths(&shape[axes.clone()])?;
         let (value, limit) = (volume(shape), isize::MAX as usize / size_of::<T::Spectral>());
         if value > limit {
             let what = format!("the number of values in the shape {shape:?}");

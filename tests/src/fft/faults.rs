@@ -1,5 +1,6 @@
 //! Bad input: the same error on every rank, after which the communicator still works.
 
+use ndarray::Array2;
 use starforest::fft::{DistributedFft, FftOptions, GatheredFft, LocalFft, Norm, Pointwise};
 use starforest::{Patch, Result};
 
@@ -13,6 +14,7 @@ suite![
     a_bad_owner_or_cut,
     ranks_that_disagree,
     arrays_of_the_wrong_length_or_place,
+    arrays_of_the_wrong_shape,
 ];
 
 #[track_caller]
@@ -42,6 +44,8 @@ fn a_bad_shape(rank: &Rank) -> Outcome {
     let local = |shape: &[usize], options| LocalFft::<f32>::new(&rank.device, shape, options);
     refused(local(&[4, 0], &plain), &["axis 1", "length 0"]);
     refused(local(&[0, 4], &batched), &["batch", "length 0"]);
+    refused(local(&[4, 3, 0], &batched), &["axis 2", "[4, 3, 0]"]);
+    refused(local(&[4], &batched), &["the batch and then", "[4]"]);
     refused(local(&[], &plain), &["1 to 3 axes"]);
     refused(local(&[], &batched), &["1 to 3 axes"]);
     refused(local(&[2; 4], &plain), &["1 to 3 axes", "has 4"]);
@@ -66,6 +70,9 @@ fn boxes_that_overlap_or_leave_a_gap(rank: &Rank) -> Outcome {
         let pieces = GatheredFft::<C64>::from_patches(comm, 0, Some(device), shape, &bad, &options);
         refused_by_all(rank, pieces, &["`pieces`", word]);
     }
+    let malformed = [row(4), row(0).with_axes([7, 7])];
+    let beside = DistributedFft::<C64, 2>::transposed(comm, device, shape, &malformed, &options);
+    refused_by_all(rank, beside, &["`field`", "[7, 7]"]);
     let whole = DistributedFft::<f64, 2>::new(comm, device, shape, &good, &good, &options);
     refused_by_all(rank, whole, &["`spectrum`", "outside the grid", ", 3]"]);
     let total = format!("has {}", 4 * size);
@@ -141,4 +148,25 @@ fn arrays_of_the_wrong_length_or_place(rank: &Rank) -> Outcome {
         refused(products.multiply(&mut x, &[one; 3]), &["is not contiguous there"]);
     }
     Ok(())
+}
+
+fn arrays_of_the_wrong_shape(rank: &Rank) -> Outcome {
+    let (options, size) = (FftOptions::new(), rank.comm.size());
+    let (mut right, mut swapped) = (Array2::<C64>::zeros((2, 6)), Array2::<C64>::zeros((6, 2)));
+    let words = ["has the shape [6, 2], but [2, 6] is needed"];
+    let mut local = LocalFft::<C64>::new(&rank.device, &[2, 6], &options)?;
+    refused(local.forward(&swapped, &mut right), &words);
+    refused(local.forward(&right, &mut swapped), &words);
+    refused(local.inverse_in_place(&mut swapped), &words);
+
+    let mut fft = gathered(rank, &[2 * size, 6], 12)?;
+    refused(fft.gather(&swapped), &words);
+    refused(fft.scatter(&mut swapped), &words);
+    fft.gather(&right)?;
+
+    let mut fft = slabs(rank, [2 * size, 6], &options)?;
+    let mut spectrum = vec![C64::ZERO; fft.spectrum_len()];
+    refused(fft.forward(&swapped, &mut spectrum), &words);
+    refused(fft.inverse(&spectrum, &mut swapped), &words);
+    Ok(fft.forward(&right, &mut spectrum)?)
 }

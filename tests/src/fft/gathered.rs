@@ -34,6 +34,10 @@ fn check_pieces<T: Value>(rank: &Rank, shape: &[usize]) -> Outcome {
     fft.forward()?;
     let mut spectrum = place.zeros(fft.spectrum_len())?;
     fft.scatter_spectrum(&mut spectrum)?;
+    assert_eq!(fft.spectrum_shape().iter().product::<usize>(), expected.len());
+    let modes: Vec<_> = fft.spectrum_range().into_iter().flatten().collect();
+    assert_eq!(modes.len(), spectrum.len());
+    assert!(rank.comm.allgather(&modes)?.into_iter().eq(0..expected.len()));
     close(format_args!("{shape:?}"), &rank.comm.allgather(&spectrum.to_vec()?)?, &expected, 1.0)?;
 
     // The owner's kernel doubles the spectrum that the ranks have negated.

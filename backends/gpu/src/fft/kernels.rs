@@ -21,7 +21,7 @@ fn program(precision: Precision) -> Program {
 }
 
 pub(crate) fn programs() -> Vec<Program> {
-    Precision::ALL.map(program).into()
+    Precision::ALL.iter().copied().map(program).collect()
 }
 
 pub(super) struct GpuKernels {

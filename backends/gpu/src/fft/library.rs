@@ -14,6 +14,7 @@ pub trait FftLibrary {
 
 /// The types that a transform takes and gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum FftKind {
     /// Either way, in place or not.
     Complex,

@@ -22,7 +22,8 @@ impl Fft for Wgpu {
 }
 
 pub(crate) fn shaders() -> impl Iterator<Item = Shader> {
-    Kernel::all().flat_map(|kernel| Precision::ALL.map(|precision| shader(kernel, precision)))
+    Kernel::all()
+        .flat_map(|kernel| Precision::ALL.iter().map(move |&precision| shader(kernel, precision)))
 }
 
 fn needs(precision: Precision) -> Features {
@@ -37,7 +38,7 @@ fn shader(kernel: Kernel, precision: Precision) -> Shader {
     let body = match kernel {
         Kernel::Weave => include_str!("weave.wgsl"),
         Kernel::Butterfly(_) => include_str!("butterfly.wgsl"),
-        Kernel::Scale | Kernel::Multiply => include_str!("pointwise.wgsl"),
+        _ => include_str!("pointwise.wgsl"),
     };
     let (real, radix, needs) = (precision.name(), radix(kernel), needs(precision));
     let enable = if needs.is_empty() { "" } else { "enable wgpu_f64;\n" };
@@ -58,8 +59,7 @@ struct Pipelines {
 impl Pipelines {
     fn new(gpu: &Arc<Gpu>, precision: Precision) -> Result<Self> {
         if !gpu.device.features().contains(needs(precision)) {
-            let what = format!("FFTs of {}", precision.name());
-            return Err(Error::Unsupported { rank: None, device: gpu.name.clone(), what });
+            return Err(precision.unsupported_on(&gpu.name));
         }
         Ok(Self { gpu: gpu.clone(), precision, ready: Vec::new() })
     }
@@ -77,6 +77,7 @@ impl Pipelines {
         match self.precision {
             Precision::F32 => job[14] = (launch.factor as f32).to_bits(),
             Precision::F64 => [job[14], job[15]] = bytemuck::cast(launch.factor),
+            other => return Err(other.unsupported_on(&self.gpu.name)),
         }
         let mut bind = |i: usize| {
             let (binding, start) = self.gpu.bind(Location::of(launch.arrays[i])?);
@@ -90,7 +91,7 @@ impl Pipelines {
                 let arrays = [first, bind(1)?];
                 batch.launch(pipeline, &job, arrays, threads);
             }
-            Kernel::Weave | Kernel::Butterfly(_) => {
+            _ => {
                 let arrays = [first, bind(1)?, bind(2)?];
                 batch.launch(pipeline, &job, arrays, threads);
             }

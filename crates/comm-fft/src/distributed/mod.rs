@@ -12,8 +12,8 @@ use comm_core::backend::{View, ViewMut};
 use comm_core::{Comm, Data, DataMut, Device, Result};
 use comm_patterns::Patch;
 
-use crate::boxes::array_len;
-use crate::problem::check_len;
+use crate::boxes::{array_len, array_shape};
+use crate::problem::check_shape;
 use crate::{FftOptions, Sample};
 use plan::{Planned, plan};
 
@@ -28,12 +28,13 @@ use plan::{Planned, plan};
 /// a spectrum that is not [`transposed`](Self::transposed).
 ///
 /// # Errors
-/// A call refuses arrays of the wrong length, or that overlap, before anything is sent. An error
+/// A call refuses arrays of the wrong length or shape, or that overlap, before anything is sent. An error
 /// on the way ends the transform, as it ends a [`Plan`](comm_forest::Plan).
 pub struct DistributedFft<T, const N: usize> {
     planned: Planned<N>,
     rank: usize,
-    field_len: usize,
+    /// Of this rank's field, and of its spectrum.
+    shapes: [Vec<usize>; 2],
     sample: PhantomData<fn(T) -> T>,
 }
 
@@ -72,7 +73,8 @@ impl<T: Sample, const N: usize> DistributedFft<T, N> {
     }
 
     fn of(comm: &Comm, field: &[Patch<N>], planned: Planned<N>) -> Self {
-        Self { planned, rank: comm.rank(), field_len: array_len(field), sample: PhantomData }
+        let shapes = [field, &planned.spectrum].map(array_shape);
+        Self { planned, rank: comm.rank(), shapes, sample: PhantomData }
     }
 
     /// This rank's boxes of the spectrum. Their coordinates are the wave numbers, as NumPy orders
@@ -92,6 +94,7 @@ impl<T: Sample, const N: usize> DistributedFft<T, N> {
         field: &(impl Data<T> + ?Sized),
         spectrum: &mut (impl DataMut<T::Spectral> + ?Sized),
     ) -> Result<()> {
+        self.check(field, spectrum)?;
         self.run(Forward, field.as_view(), spectrum.as_view_mut())
     }
 
@@ -101,20 +104,24 @@ impl<T: Sample, const N: usize> DistributedFft<T, N> {
         spectrum: &(impl Data<T::Spectral> + ?Sized),
         field: &mut (impl DataMut<T> + ?Sized),
     ) -> Result<()> {
+        self.check(field, spectrum)?;
         self.run(Inverse, spectrum.as_view(), field.as_view_mut())
     }
 
-    fn run(&mut self, direction: Direction, source: View<'_>, target: ViewMut<'_>) -> Result<()> {
-        let (field, spectrum) = match direction {
-            Forward => (source, target.as_view()),
-            Inverse => (target.as_view(), source),
-        };
-        let checked = check_len::<T>("field", field, self.field_len)
-            .and_then(|()| check_len::<T::Spectral>("spectrum", spectrum, self.spectrum_len()));
-        let Planned { problem, chain, .. } = &mut self.planned;
-        checked
-            .and_then(|()| chain.run(direction, Some(source), target, problem.factor(direction)))
+    fn check(
+        &self,
+        field: &(impl Data<T> + ?Sized),
+        spectrum: &(impl Data<T::Spectral> + ?Sized),
+    ) -> Result<()> {
+        check_shape("field", field, &self.shapes[0])
+            .and_then(|()| check_shape("spectrum", spectrum, &self.shapes[1]))
             .map_err(|error| error.on_rank(self.rank))
+    }
+
+    fn run(&mut self, direction: Direction, source: View<'_>, target: ViewMut<'_>) -> Result<()> {
+        let Planned { problem, chain, .. } = &mut self.planned;
+        let outcome = chain.run(direction, Some(source), target, problem.factor(direction));
+        outcome.map_err(|error| error.on_rank(self.rank))
     }
 }
 

@@ -20,7 +20,13 @@ pub struct Planned<const N: usize> {
 
 /// Whether the array of `patches` is just the array of `ours`.
 fn is_just<const N: usize>(patches: &[Patch<N>], ours: &Patch<N>) -> bool {
-    let stored = |patch: &&Patch<N>| patch.array_len() > 0 || !patch.is_empty();
+    // A malformed box counts even if it is empty, so that it reaches a redistribution's checks.
+    let is_malformed = |patch: &Patch<N>| {
+        patch.ranges().iter().any(|range| range.start > range.end)
+            || !(0..N).all(|axis| patch.axes().contains(&axis))
+    };
+    let stored =
+        |patch: &&Patch<N>| patch.array_len() > 0 || !patch.is_empty() || is_malformed(patch);
     patches.iter().filter(stored).eq([ours].into_iter().filter(stored))
 }
 

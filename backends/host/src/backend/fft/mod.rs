@@ -24,6 +24,7 @@ impl Fft for HostFft {
             (Precision::F64, false) => Box::new(complex::Axes::<f64>::new(geometry)?),
             (Precision::F32, true) => Box::new(real::Rows::<f32>::new(geometry.lengths[0])?),
             (Precision::F64, true) => Box::new(real::Rows::<f64>::new(geometry.lengths[0])?),
+            (other, _) => return Err(other.unsupported_on("host")),
         })
     }
 
@@ -31,6 +32,7 @@ impl Fft for HostFft {
         Ok(match precision {
             Precision::F32 => Box::new(Products::<f32>(PhantomData)),
             Precision::F64 => Box::new(Products::<f64>(PhantomData)),
+            other => return Err(other.unsupported_on("host")),
         })
     }
 }
@@ -53,12 +55,24 @@ impl Real for f64 {
 
 /// The planners abort if memory runs out, so ask first for as much as their tables take.
 fn check_room_to_plan(geometry: &Geometry) -> Result<()> {
-    let tables = geometry.lengths.iter().sum::<usize>().saturating_mul(4);
+    let tables =
+        geometry.lengths.iter().map(|&len| table_values(len)).fold(0, usize::saturating_add);
     let bytes = tables.saturating_mul(geometry.precision.complex_bytes());
     let mut room = Vec::<u8>::new();
     room.try_reserve_exact(bytes).map_err(|_| out_of_memory(bytes))?;
     std::hint::black_box(room);
     Ok(())
+}
+
+/// A bound on the values that planning takes. A large prime factor makes longer transforms of it.
+fn table_values(len: usize) -> usize {
+    let without = |mut rest: usize, factor| {
+        while rest.is_multiple_of(factor) {
+            rest /= factor;
+        }
+        rest
+    };
+    len.saturating_mul(if (2..=11).fold(len, without) == 1 { 4 } else { 24 })
 }
 
 fn out_of_memory(bytes: usize) -> Error {
@@ -100,5 +114,14 @@ impl<R: Real> Multiplier for Products<R> {
         let pairs = values_mut::<Complex<R>>(x)?.iter_mut().zip(values::<Complex<R>>(y)?);
         pairs.for_each(|(x, y)| *x = *x * if conjugate { y.conj() } else { *y });
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_large_prime_factor_asks_for_more_room() {
+        assert_eq!(super::table_values(2310), 4 * 2310);
+        assert_eq!(super::table_values(2 * 1_000_003), 48 * 1_000_003);
     }
 }

@@ -6,14 +6,21 @@ use crate::{Error, Result};
 /// The type of a real, and of each part of a complex value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "named after their Rust types")]
+#[non_exhaustive]
 pub enum Precision {
     F32,
     F64,
 }
 
 impl Precision {
-    /// Both.
-    pub const ALL: [Self; 2] = [Self::F32, Self::F64];
+    /// Every precision.
+    pub const ALL: &[Self] = &[Self::F32, Self::F64];
+
+    /// The error of a device that has no transforms in it.
+    pub fn unsupported_on(self, device: &str) -> Error {
+        let what = format!("FFTs of {}", self.name());
+        Error::Unsupported { rank: None, device: device.into(), what }
+    }
 
     /// The Rust type's name.
     pub const fn name(self) -> &'static str {

@@ -6,9 +6,9 @@ mod checked;
 mod geometry;
 pub mod stockham;
 
-pub use checked::{
-    Multiplying, Transforming, bytes_at, bytes_at_mut, check_disjoint, is_usable_on,
-};
+pub use checked::{Multiplying, Transforming};
+#[doc(hidden)]
+pub use checked::{bytes_at, bytes_at_mut, check_disjoint, is_usable_on};
 pub use geometry::{Geometry, Precision};
 
 use crate::backend::{View, ViewMut};

@@ -16,11 +16,12 @@ use crate::Result;
 use crate::backend::Region;
 
 /// The radices of [`Kernel::Butterfly`], in the order in which they are taken.
-pub const RADICES: [u32; 5] = [4, 2, 3, 5, 7];
+pub const RADICES: &[u32] = &[4, 2, 3, 5, 7];
 
 /// A kernel. Each thread has a number `t`, and does nothing from `threads` on. Indices count
 /// complex values, or reals in a real array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Kernel {
     /// Arrays: source, weights, target. Words: `threads, flags, width, rows, filled, len,
     /// source_block, source_row, target_block, target_row`.
@@ -44,7 +45,9 @@ pub enum Kernel {
 impl Kernel {
     /// Every kernel.
     pub fn all() -> impl Iterator<Item = Self> {
-        [Self::Weave, Self::Scale, Self::Multiply].into_iter().chain(RADICES.map(Self::Butterfly))
+        [Self::Weave, Self::Scale, Self::Multiply]
+            .into_iter()
+            .chain(RADICES.iter().copied().map(Self::Butterfly))
     }
 
     /// The name of its entry point, without the radix.

@@ -9,7 +9,7 @@ use crate::{Complex, Device, DeviceBuffer, Error, Result};
 /// The radices whose product is `len`, if there are such.
 pub fn radices(mut len: usize) -> Option<Vec<u32>> {
     let mut found = Vec::new();
-    for radix in RADICES {
+    for &radix in RADICES {
         while len.is_multiple_of(radix as usize) {
             found.push(radix);
             len /= radix as usize;
