@@ -6,7 +6,7 @@ use starforest::Forest;
 use super::{edges, indices};
 use crate::harness::Outcome;
 
-pub(super) fn check(forest: &Forest, _graph: &Value, check: &Value) -> Outcome {
+pub(super) fn check(forest: &Forest, check: &Value) -> Outcome {
     let (comm, rank) = (forest.comm(), forest.comm().rank());
     let made = match check["do"].as_str() {
         Some("embed_roots") => forest.embed_roots(&indices(&check["select"][rank])?)?,

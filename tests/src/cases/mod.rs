@@ -93,7 +93,7 @@ impl Case {
                 &indices(&check["expect"][rank.comm.rank()])?,
             ),
             "embed_roots" | "embed_leaves" | "inverse" | "compose" => {
-                algebra::check(&forest, &self.graph, check)
+                algebra::check(&forest, check)
             }
             kind => Err(Skip(format!("no check is named {kind}")).into()),
         }
@@ -102,16 +102,12 @@ impl Case {
 
 #[test]
 fn on_threads() {
-    let (mut ran, mut all) = (0, 0);
-    for case in read(&built_in()).unwrap() {
+    let cases = read(&built_in()).unwrap();
+    assert!(!cases.is_empty());
+    for case in cases {
         for (number, name) in case.check_names().iter().enumerate() {
             println!("{name}");
-            ran += usize::from(crate::harness::on_threads(case.ranks, |rank| {
-                case.check(number, rank)
-            }));
-            all += 1;
+            assert!(crate::harness::on_threads(case.ranks, |rank| case.check(number, rank)));
         }
     }
-    println!("{ran} of {all} checks ran");
-    assert!(ran > 0);
 }
