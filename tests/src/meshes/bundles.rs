@@ -99,7 +99,7 @@ fn mistakes(rank: &Rank) -> Outcome {
     let mut bundle = forest.bundle::<(u32, u32)>([1, 1])?;
     let (mut long, mut short) = ([9; 2], [9; 1]);
     let outcome = bundle.bcast_while(([me], [me]), (&mut long, &mut short), Replace, || ());
-    refused(outcome, &["`leaves` holds 1 values, but 2 are needed"]);
+    refused(outcome, &["`leaves.1` holds 1 values, but 2 are needed"]);
     assert_eq!(long, [9; 2]);
     bundle.bcast(([me], [me]), (&mut long, [0; 2]), Replace)?;
     assert_eq!(long, [9, next]);

@@ -31,13 +31,32 @@ impl Machine {
         }
     }
 
+    /// Where there are several arrays, one that is too short is named by its place.
+    #[inline]
+    fn check_each<'a, A>(
+        &'a self,
+        arrays: &'a [A],
+        check: impl Fn((&'a Field, &'a A)) -> Result<()>,
+    ) -> Result<()> {
+        self.fields.iter().zip(arrays).enumerate().try_for_each(|(place, pair)| {
+            check(pair).map_err(|mut error| {
+                if let Error::BufferTooShort { buffer, .. } = &mut error
+                    && self.fields.len() > 1
+                {
+                    *buffer = format!("{buffer}.{place}");
+                }
+                error
+            })
+        })
+    }
+
     #[inline]
     pub(super) fn check_sources(&self, leg: Leg<'_>, sources: &[View<'_>]) -> Result<()> {
         self.check_count(sources.len())?;
         let check = |(field, &source): (&Field, _)| {
             field.check(leg.from.name, leg.from, source, Combine::Replace)
         };
-        self.fields.iter().zip(sources).try_for_each(check)
+        self.check_each(sources, check)
     }
 
     #[inline]
@@ -51,7 +70,7 @@ impl Machine {
         let check = |(field, target): (&Field, &Target<'_>)| {
             field.check(leg.to.name, leg.to, target.data.as_view(), target.op)
         };
-        self.fields.iter().zip(targets).try_for_each(check)
+        self.check_each(targets, check)
     }
 
     /// Whether the targets can be the sources too.
@@ -60,7 +79,7 @@ impl Machine {
         let check = |(field, array): (&Field, &Target<'_>)| {
             field.check(leg.from.name, leg.from, array.data.as_view(), Combine::Replace)
         };
-        self.fields.iter().zip(arrays).try_for_each(check)
+        self.check_each(arrays, check)
     }
 
     /// Whether a blocking exchange can write the targets while it still reads the sources.
