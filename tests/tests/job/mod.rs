@@ -65,7 +65,9 @@ impl Job {
 
     fn run(mut self, rank: impl FnOnce() -> Result<(), BoxError>) -> (bool, String) {
         if Self::is_rank() {
-            let outcome = rank().inspect_err(|error| eprintln!("{error}"));
+            // One write, or MPICH's launcher mixes the pieces with other lines.
+            let say = |error: &BoxError| eprint!("{}", error.to_string() + "\n");
+            let outcome = rank().inspect_err(say);
             println!("the rank is done");
             std::process::exit(outcome.is_err().into());
         }
