@@ -33,7 +33,10 @@ pub use comm_forest::{
     Bundle, Edge, Fields, Forest, Neighbour, Ops, Plan, PlanOptions, Sources, Spread, Summary,
     Targets,
 };
-pub use comm_patterns::*;
+pub use comm_patterns::{
+    ById, ByIdPlan, Halo, HaloBundle, HaloOptions, HaloPlan, IdDirectory, IndexMap, Layout,
+    Migration, Owners, Patch, Redistribution, RedistributionPlan, SharedIds,
+};
 pub use comm_reduce::{Batch, BatchGroup, Float, Primitive, Ticket};
 pub use comm_stream as stream;
 pub use devices::*;
@@ -56,12 +59,12 @@ pub mod mpi {
 
 /// What most programs name: `use starforest::prelude::*;`.
 pub mod prelude {
-    pub use comm_patterns::*;
-
     pub use crate::{
-        Batch, BitAnd, BitOr, BitXor, Bundle, Comm, Complex, Data, DataMut, Device, DeviceBuffer,
-        Edge, Forest, Gather, Loc, LogicalAnd, LogicalOr, LogicalXor, Max, MaxLoc, Min, MinLoc,
-        Plan, PlanOptions, Prod, Reduce, Replace, Route, Scatter, Sum,
+        Batch, BitAnd, BitOr, BitXor, Bundle, ById, ByIdPlan, Comm, Complex, Data, DataMut, Device,
+        DeviceBuffer, Edge, Forest, Gather, Halo, HaloBundle, HaloOptions, HaloPlan, IdDirectory,
+        IndexMap, Layout, Loc, LogicalAnd, LogicalOr, LogicalXor, Max, MaxLoc, Migration, Min,
+        MinLoc, Owners, Patch, Plan, PlanOptions, Prod, Redistribution, RedistributionPlan, Reduce,
+        Replace, Route, Scatter, SharedIds, Sum,
     };
 }
 

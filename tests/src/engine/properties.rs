@@ -11,13 +11,73 @@ use crate::model::{Model, arrays};
 
 suite!(integers, reals_and_complex_numbers, pairs, arrays_and_structs, long_messages, closures);
 
+/// The calls that take an op, in the form of a number. Only these are compiled for every op.
+trait Calls<T> {
+    fn apply(&self, old: T, new: T) -> T;
+    fn run(
+        &self,
+        call: Call,
+        form: u8,
+        plan: &mut Plan<T>,
+        arrays: [&mut DeviceBuffer<T>; 3],
+    ) -> starforest::Result<()>;
+}
+
+#[derive(Clone, Copy)]
+enum Call {
+    Bcast,
+    Reduce,
+    Fetch,
+    BcastInPlace,
+    ReduceInPlace,
+}
+
+impl<T: Element, O: Op<T> + Copy> Calls<T> for O {
+    fn apply(&self, old: T, new: T) -> T {
+        Op::apply(self, old, new)
+    }
+
+    fn run(
+        &self,
+        call: Call,
+        form: u8,
+        plan: &mut Plan<T>,
+        [roots, leaves, other]: [&mut DeviceBuffer<T>; 3],
+    ) -> starforest::Result<()> {
+        let op = *self;
+        match (call, form) {
+            (Call::Bcast, 0) => plan.bcast_while(roots, leaves, op, no_work),
+            (Call::Bcast, 1) => {
+                plan.begin_bcast(roots)?;
+                plan.end_bcast(leaves, op)
+            }
+            (Call::Bcast, _) => plan.bcast(roots, leaves, op),
+            (Call::Reduce, 0) => plan.reduce_while(leaves, roots, op, no_work),
+            (Call::Reduce, 1) => {
+                plan.begin_reduce(leaves)?;
+                plan.end_reduce(roots, op)
+            }
+            (Call::Reduce, _) => plan.reduce(leaves, roots, op),
+            (Call::Fetch, 0 | 1) => {
+                plan.begin_fetch_and_op(leaves)?;
+                plan.end_fetch_and_op(roots, other, op)
+            }
+            (Call::Fetch, _) => plan.fetch_and_op(leaves, roots, other, op),
+            (Call::BcastInPlace, _) => plan.bcast_in_place(other, op),
+            (Call::ReduceInPlace, _) => plan.reduce_in_place(other, op),
+        }
+    }
+}
+
+fn no_work() {}
+
 /// Runs every kind of exchange on one random forest. Each rank picks its own forms.
 fn check<T: Element + Debug>(
     rank: &Rank,
     seed: u64,
     scale: usize,
     value: fn(&mut Rng) -> T,
-    op: impl Op<T> + Copy,
+    op: &dyn Calls<T>,
 ) -> Outcome {
     let (me, ranks) = rank.place();
     let (mut rng, mut forms) = (Rng::with_seed(seed), Rng::with_seed(seed + 1000 * me as u64));
@@ -40,21 +100,13 @@ fn check<T: Element + Debug>(
     same_bits(label("gather"), &slots.to_vec()?, &model.gather(block, &leaves, me))?;
     let gathered = leaves.clone();
 
-    match forms.u8(..4) {
-        0 => plan.reduce_while(&our_leaves, &mut our_roots, op, || ())?,
-        1 => plan.begin_reduce(&our_leaves).and_then(|()| plan.end_reduce(&mut our_roots, op))?,
-        _ => plan.reduce(&our_leaves, &mut our_roots, op)?,
-    }
+    op.run(Call::Reduce, forms.u8(..4), &mut plan, [&mut our_roots, &mut our_leaves, &mut slots])?;
     model.reduce(block, &leaves, &mut roots, apply);
     same_bits(label("reduce"), &our_roots.to_vec()?, &roots[me])?;
 
     roots = arrays(&model.roots, block, || value(&mut rng));
     our_roots.copy_from(&roots[me])?;
-    match forms.u8(..4) {
-        0 => plan.bcast_while(&our_roots, &mut our_leaves, op, || ())?,
-        1 => plan.begin_bcast(&our_roots).and_then(|()| plan.end_bcast(&mut our_leaves, op))?,
-        _ => plan.bcast(&our_roots, &mut our_leaves, op)?,
-    }
+    op.run(Call::Bcast, forms.u8(..4), &mut plan, [&mut our_roots, &mut our_leaves, &mut slots])?;
     model.bcast(block, &roots, &mut leaves, apply);
     same_bits(label("bcast"), &our_leaves.to_vec()?, &leaves[me])?;
 
@@ -66,12 +118,7 @@ fn check<T: Element + Debug>(
     same_bits(label("scatter"), &our_leaves.to_vec()?, &gathered[me])?;
 
     let mut fetched = rank.array(&gathered[me])?;
-    if forms.bool() {
-        plan.fetch_and_op(&our_leaves, &mut our_roots, &mut fetched, op)?;
-    } else {
-        plan.begin_fetch_and_op(&our_leaves)?;
-        plan.end_fetch_and_op(&mut our_roots, &mut fetched, op)?;
-    }
+    op.run(Call::Fetch, forms.u8(..4), &mut plan, [&mut our_roots, &mut our_leaves, &mut fetched])?;
     same_bits(
         label("fetched"),
         &fetched.to_vec()?,
@@ -83,10 +130,10 @@ fn check<T: Element + Debug>(
     let (before, is_bcast) = (arrays(&lens, block, || value(&mut rng)), rng.bool());
     let (mut after, mut ours) = (before.clone(), rank.array(&before[me])?);
     if is_bcast {
-        plan.bcast_in_place(&mut ours, op)?;
+        op.run(Call::BcastInPlace, 0, &mut plan, [&mut our_roots, &mut our_leaves, &mut ours])?;
         model.bcast(block, &before, &mut after, apply);
     } else {
-        plan.reduce_in_place(&mut ours, op)?;
+        op.run(Call::ReduceInPlace, 0, &mut plan, [&mut our_roots, &mut our_leaves, &mut ours])?;
         model.reduce(block, &before, &mut after, apply);
     }
     same_bits(label("in place"), &ours.to_vec()?, &after[me])
@@ -98,7 +145,7 @@ macro_rules! each {
         $(each!(@ops $rank, $seeds, $value, $ops);)*
     };
     (@ops $rank:ident, $seeds:ident, $value:expr, [$($op:expr),*]) => {
-        $(check($rank, $seeds.next().unwrap_or_default(), 60, $value, $op)?;)*
+        $(check($rank, $seeds.next().unwrap_or_default(), 60, $value, &$op)?;)*
     };
 }
 
@@ -153,8 +200,8 @@ fn arrays_and_structs(rank: &Rank) -> Outcome {
 /// Long enough for pieces, for loans of the arrays themselves, and for MPI's rendezvous.
 fn long_messages(rank: &Rank) -> Outcome {
     for seed in 400..403 {
-        check(rank, seed, 40_000, real, Sum)?;
-        check(rank, seed + 50, 40_000, |r| r.u128(..), Replace)?;
+        check(rank, seed, 40_000, real, &Sum)?;
+        check(rank, seed + 50, 40_000, |r| r.u128(..), &Replace)?;
     }
     Ok(())
 }
@@ -162,5 +209,5 @@ fn long_messages(rank: &Rank) -> Outcome {
 fn closures(rank: &Rank) -> Outcome {
     needs(rank.device.is_host(), "the host")?;
     let order_sensitive = |old: u32, new: u32| old.wrapping_mul(31).wrapping_add(new);
-    (500..520).try_for_each(|seed| check(rank, seed, 60, |r| r.u32(..), order_sensitive))
+    (500..520).try_for_each(|seed| check(rank, seed, 60, |r| r.u32(..), &order_sensitive))
 }
