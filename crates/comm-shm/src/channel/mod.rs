@@ -181,7 +181,8 @@ impl Channel for SharedChannel {
     }
 
     fn streams(&self, turn: Turn) -> bool {
-        turn.sent.max(turn.received) > crate::buffer::PIECE
+        // Whole messages win while both buffers fit a core's cache.
+        turn.sent.max(turn.received) > 4 * crate::buffer::PIECE
     }
 
     unsafe fn stream(&mut self, turn: Turn, cargo: &mut dyn Cargo) -> Result<Flow, Fault> {
