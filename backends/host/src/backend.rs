@@ -2,6 +2,7 @@
 
 #[cfg(feature = "fft")]
 mod fft;
+mod lined;
 mod reductions;
 
 use std::sync::LazyLock;
@@ -12,6 +13,7 @@ use comm_core::backend::{
 };
 use comm_core::{Device, Error, Result};
 
+use self::lined::Lined;
 use crate::{Combiner, pack};
 
 /// The host. Its buffers are ordinary memory, which exchanges read and write directly.
@@ -22,34 +24,27 @@ pub fn device() -> Device {
 
 struct Host;
 
-struct HostMemory {
-    /// Words, for their alignment.
-    words: Vec<u128>,
-    bytes: usize,
-}
+struct HostMemory(Lined);
 
 impl HostMemory {
     fn zeros(bytes: usize) -> Result<Self> {
-        let short = |()| Error::OutOfMemory {
-            rank: None,
-            what: "a host buffer".into(),
-            bytes: bytes as u64,
-        };
-        Ok(Self { words: bytemuck::try_zeroed_vec(bytes.div_ceil(16)).map_err(short)?, bytes })
+        let short =
+            || Error::OutOfMemory { rank: None, what: "a host buffer".into(), bytes: bytes as u64 };
+        Lined::zeros(bytes).map(Self).ok_or_else(short)
     }
 }
 
 impl Memory for HostMemory {
     fn bytes(&self) -> usize {
-        self.bytes
+        self.0.len()
     }
 
     fn host(&self) -> Option<&[u8]> {
-        Some(&bytemuck::cast_slice(&self.words)[..self.bytes])
+        Some(&self.0)
     }
 
     fn host_mut(&mut self) -> Option<&mut [u8]> {
-        Some(&mut bytemuck::cast_slice_mut(&mut self.words)[..self.bytes])
+        Some(&mut self.0)
     }
 }
 

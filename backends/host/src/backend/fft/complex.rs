@@ -6,15 +6,17 @@ use comm_core::backend::fft::{Direction, Geometry, Job, Transformer};
 use comm_core::{Complex, Result};
 use rustfft::{Fft, FftPlanner};
 
+use super::columns::Columns;
 use super::transpose::transpose;
-use super::{Real, scale, values, values_mut, zeros};
+use super::{Real, out_of_memory, scale, values, values_mut, zeros};
+use crate::backend::lined::{Lined, before_line};
 
 /// How much is transformed at a time: it and a copy stay in the first-level cache.
 const TILE_BYTES: usize = 16 << 10;
 /// A tile's rows are at least this long, so that whole cache lines are used.
 const ROW_BYTES: usize = 256;
 /// In a block beyond the second-level cache they are longer, so that the processor fetches ahead.
-const FAR_ROW_BYTES: usize = 512;
+const FAR_ROW_BYTES: usize = 1024;
 const NEAR_BLOCK_BYTES: usize = 512 << 10;
 
 pub struct Axes<R> {
@@ -26,14 +28,26 @@ pub struct Axes<R> {
 struct Axis<R> {
     /// Forward, then inverse.
     ffts: [Arc<dyn Fft<R>>; 2],
+    /// The faster way for a slower axis, where there is one.
+    columns: Option<Columns<R>>,
     len: usize,
     inner: usize,
     /// The number of lines in a tile.
     lines: usize,
 }
 
+impl<R: Real> Axis<R> {
+    fn tile_values(&self) -> usize {
+        match &self.columns {
+            _ if self.inner == 1 => 0,
+            Some(columns) => columns.tile_values(self.lines),
+            None => self.lines * self.len,
+        }
+    }
+}
+
 struct Room<R> {
-    tile: Vec<Complex<R>>,
+    tile: Lined,
     scratch: Vec<Complex<R>>,
 }
 
@@ -47,15 +61,22 @@ impl<R: Real> Axes<R> {
                 (fitting, _) if inner == 1 => fitting.max(1),
                 (fitting, least) => ((fitting / least).max(1) * least).min(inner),
             };
-            Axis { ffts, len, inner, lines }
+            Axis {
+                ffts,
+                columns: (inner > 1).then(|| Columns::new(len)).flatten(),
+                len,
+                inner,
+                lines,
+            }
         };
         let axes: Vec<_> = geometry.axes().map(plan).collect();
-        let tiles = axes.iter().filter(|axis| axis.inner > 1).map(|axis| axis.lines * axis.len);
+        let tiles = axes.iter().map(Axis::tile_values);
         let ffts = axes.iter().flat_map(|axis| &axis.ffts);
         let scratches =
             ffts.map(|fft| fft.get_inplace_scratch_len().max(fft.get_immutable_scratch_len()));
         let (tile, scratch) = (tiles.fold(0, usize::max), scratches.fold(0, usize::max));
-        Ok(Self { room: Room { tile: zeros(tile)?, scratch: zeros(scratch)? }, axes })
+        let tile = Lined::zeros(tile * unit).ok_or_else(|| out_of_memory(tile * unit))?;
+        Ok(Self { room: Room { tile, scratch: zeros(scratch)? }, axes })
     }
 }
 
@@ -96,7 +117,7 @@ impl<R: Real> Room<R> {
             if !faster.is_empty() {
                 self.axes(faster, direction, source.take(), target, R::one());
             }
-            self.columns(axis, fft, source, target, factor);
+            self.columns(axis, (fft, direction), source, target, factor);
         }
     }
 
@@ -121,19 +142,78 @@ impl<R: Real> Room<R> {
 
     fn columns(
         &mut self,
-        &Axis { len, inner, lines, .. }: &Axis<R>,
-        fft: &dyn Fft<R>,
+        &Axis { ref columns, len, inner, lines, .. }: &Axis<R>,
+        (fft, direction): (&dyn Fft<R>, Direction),
         source: Option<&[Complex<R>]>,
         target: &mut [Complex<R>],
         factor: R,
     ) {
-        for first in (0..inner).step_by(lines) {
-            let width = lines.min(inner - first);
-            let tile = &mut self.tile[..width * len];
-            transpose(&source.unwrap_or(target)[first..], inner, tile, len, [len, width]);
-            fft.process_with_scratch(tile, &mut self.scratch);
-            scale(bytemuck::cast_slice_mut(tile), factor);
-            transpose(tile, len, &mut target[first..], inner, [width, len]);
+        let room: &mut [Complex<R>] = bytemuck::cast_slice_mut(&mut self.tile);
+        let mut done = 0..0;
+        if let Some(columns) = columns {
+            // Where rows are long, the first few columns go apart, so that the rest are aligned.
+            let head = if inner >= 4 * lines { before_line(target) } else { 0 };
+            done = head..inner - (inner - head) % Columns::<R>::LANES;
+            for first in done.clone().step_by(lines) {
+                let arrays = (source.map(|source| &source[first..]), &mut target[first..]);
+                columns.run(direction, arrays, [lines.min(done.end - first), inner], room, factor);
+            }
+        }
+        for rest in [0..done.start, done.end..inner] {
+            for first in rest.clone().step_by(lines) {
+                let width = lines.min(rest.end - first);
+                let tile = &mut room[..width * len];
+                transpose(&source.unwrap_or(target)[first..], inner, tile, len, [len, width]);
+                fft.process_with_scratch(tile, &mut self.scratch);
+                scale(bytemuck::cast_slice_mut(tile), factor);
+                transpose(tile, len, &mut target[first..], inner, [width, len]);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use comm_core::backend::fft::Precision;
+
+    use super::*;
+
+    /// Returns whether the length has passes of its own.
+    fn agrees_with_rustfft<R: Real + Into<f64>>(len: usize, inner: usize, tolerance: f64) -> bool {
+        let geometry = Geometry::complex(Precision::F64, 1, &[len], inner).unwrap();
+        let [mut ours, mut theirs] = [(); 2].map(|()| Axes::<R>::new(&geometry).unwrap());
+        if theirs.axes[0].columns.take().is_none() {
+            return false;
+        }
+        let real = |i: usize| R::nearest((i * i % 1009) as f64 / 500.0 - 1.0);
+        let input = Vec::from_iter((0..len * inner).map(|i| Complex::new(real(i), real(i + 7))));
+        for (direction, source, offset) in
+            [(Direction::Forward, Some(&input[..]), len % 4), (Direction::Inverse, None, len % 3)]
+        {
+            let [found, expected] = [&mut ours, &mut theirs].map(|Axes { axes, room }| {
+                let mut padded = [&input[..offset], &input[..]].concat();
+                room.axes(axes, direction, source, &mut padded[offset..], R::nearest(0.5));
+                padded
+            });
+            let parts = |values| bytemuck::cast_slice::<Complex<R>, R>(values).iter();
+            let errors = parts(&found).zip(parts(&expected)).map(|(&a, &b)| (a - b).into().abs());
+            let limit =
+                tolerance * expected.iter().fold(0.0, |most, x| x.re.into().abs().max(most));
+            assert!(errors.into_iter().all(|error| error <= limit), "{len} by {inner}");
+        }
+        true
+    }
+
+    #[test]
+    fn columns_side_by_side_are_transformed_as_each_alone() {
+        let shapes = (2..=1024).map(|len| (len, 7)).chain([(8, 1030), (60, 131), (128, 300)]);
+        let checked = shapes.filter(|&(len, inner)| {
+            agrees_with_rustfft::<f32>(len, inner, 1e-6)
+                && agrees_with_rustfft::<f64>(len, inner, 2e-15)
+        });
+        match checked.count() {
+            0 => eprintln!("skipped: this processor has no AVX and FMA"),
+            count => assert_eq!(count, 86 + 3),
         }
     }
 }

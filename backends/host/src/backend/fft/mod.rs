@@ -1,5 +1,6 @@
-//! Fourier transforms on the host: rustfft and realfft along rows, and tiles for the other axes.
+//! Fourier transforms on the host: rustfft and realfft along rows, and tiles of columns for the other axes.
 
+mod columns;
 mod complex;
 mod real;
 mod transpose;

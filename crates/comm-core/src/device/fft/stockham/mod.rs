@@ -10,6 +10,7 @@ mod axis;
 mod tables;
 mod transformer;
 
+pub use tables::root;
 pub use transformer::{multiplier, transformer};
 
 use crate::Result;
