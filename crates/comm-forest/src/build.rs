@@ -3,8 +3,6 @@
 //! `name` is the user's call, for errors. An `Err` in place of the edges is returned on every
 //! rank, so that a pattern's own checks cost no further round of messages.
 
-use std::collections::BTreeMap;
-
 use comm_core::backend::{Indices, MAX_INDICES};
 use comm_core::wire::Wire;
 use comm_core::{Comm, Error, Result};
@@ -34,6 +32,9 @@ pub(crate) fn span(comm: &Comm, call: &str, roots: usize) -> EnteredSpan {
     tracing::info_span!("forest", rank = comm.rank(), call, roots, peers).entered()
 }
 
+/// Edges are read so many at a time, since those that follow each other mostly name one rank.
+const BATCH: usize = 256;
+
 /// Sorts edges into a list for each rank, by ascending leaf.
 ///
 /// # Errors
@@ -42,44 +43,54 @@ pub fn sort_edges(
     comm: &Comm,
     edges: impl IntoIterator<Item = Result<Edge>>,
 ) -> Result<Vec<EdgeList>> {
-    let edges = edges.into_iter();
+    let mut edges = edges.into_iter();
     let announced = edges.size_hint().0;
     check_count("the number of leaves", announced)?;
-    let mut places = BTreeMap::new();
-    let mut lists: Vec<(usize, Vec<u32>, Vec<u32>)> = Vec::new();
-    let mut place = 0;
-    for edge in edges {
-        let Edge { leaf, rank, root } = edge?;
-        if lists.get(place).is_none_or(|list| list.0 != rank) {
-            if rank >= comm.size() {
-                let what = format!("leaf {leaf}");
-                return Err(Error::RankOutOfRange {
-                    rank: comm.rank(),
-                    what,
-                    named: rank,
-                    size: comm.size(),
-                });
+    // Room that is never touched costs nothing, and the first list is often all.
+    let mut room = announced.min(1 << 24);
+    let mut piles = Piles::<[Vec<u32>; 2]>::default();
+    let (mut ranks, mut leaves, mut roots) = ([0; BATCH], [0; BATCH], [0; BATCH]);
+    let (size, mut len) = (comm.size(), BATCH);
+    while len == BATCH {
+        len = 0;
+        let (mut any_bits, mut all_bits) = (0, usize::MAX);
+        for edge in edges.by_ref().take(BATCH) {
+            let Edge { leaf, rank, root } = edge?;
+            if rank >= size || leaf >= MAX_INDICES || root >= MAX_INDICES {
+                return Err(out_of_range(comm, leaf, rank, root));
             }
-            place = *places.entry(rank).or_insert(lists.len());
-            if place == lists.len() {
-                // Room that is never touched costs nothing, and the first list is often all.
-                let room = if lists.is_empty() { announced.min(1 << 24) } else { 0 };
-                lists.push((rank, Vec::with_capacity(room), Vec::with_capacity(room)));
+            let at = len % BATCH;
+            (ranks[at], leaves[at], roots[at]) = (rank, leaf as u32, root as u32);
+            (any_bits, all_bits) = (any_bits | rank, all_bits & rank);
+            len += 1;
+        }
+        if any_bits == all_bits {
+            for (pile, values) in piles.of(ranks[0]).iter_mut().zip([&leaves, &roots]) {
+                pile.reserve(room);
+                pile.extend_from_slice(&values[..len]);
+            }
+        } else {
+            for k in 0..len {
+                let [leaf_pile, root_pile] = piles.of(ranks[k]);
+                leaf_pile.push(leaves[k]);
+                root_pile.push(roots[k]);
             }
         }
-        if leaf.max(root) >= MAX_INDICES {
-            let what = if leaf > root {
-                "a leaf's index".into()
-            } else {
-                format!("the root of leaf {leaf}")
-            };
-            return Err(too_large(what, leaf.max(root), MAX_INDICES - 1));
-        }
-        let (_, leaves, roots) = &mut lists[place];
-        leaves.push(leaf as u32);
-        roots.push(root as u32);
+        room = 0;
     }
-    lists.into_iter().map(|(rank, leaves, roots)| by_leaf(rank, leaves, roots)).collect()
+    let piles = piles.into_sorted().into_iter();
+    piles.map(|(rank, [leaves, roots])| by_leaf(rank, leaves, roots)).collect()
+}
+
+#[cold]
+fn out_of_range(comm: &Comm, leaf: usize, rank: usize, root: usize) -> Error {
+    if rank >= comm.size() {
+        let what = format!("leaf {leaf}");
+        return Error::RankOutOfRange { rank: comm.rank(), what, named: rank, size: comm.size() };
+    }
+    let what =
+        if leaf > root { "a leaf's index".into() } else { format!("the root of leaf {leaf}") };
+    too_large(what, leaf.max(root), MAX_INDICES - 1)
 }
 
 fn by_leaf(rank: usize, mut leaves: Vec<u32>, mut roots: Vec<u32>) -> Result<EdgeList> {

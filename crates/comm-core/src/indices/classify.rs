@@ -1,6 +1,6 @@
 //! Finds the boxes in a list of indices.
 
-use super::IndexBox;
+use super::{IndexBox, wide};
 
 /// A kernel is called once a plane, so shorter planes are slower than an entry an index.
 const INDICES_PER_PLANE: usize = 16;
@@ -40,15 +40,7 @@ fn leading_box(list: &[u32]) -> IndexBox {
 
 /// How many times the first `len` entries occur in a row, each time `stride` higher.
 fn repeats(list: &[u32], len: usize, stride: u32) -> usize {
-    let follows = |(&old, &new): (&u32, &u32)| (new >= old) & (new.wrapping_sub(old) == stride);
-    // Whole chunks first, without a branch an entry, so that the comparison is vectorised.
-    let chunks = list.chunks_exact(32).zip(list[len..].chunks_exact(32));
-    let all_follow = |(old, new): &(&[u32], &[u32])| {
-        old.iter().zip(*new).fold(true, |all, pair| all & follows(pair))
-    };
-    let skipped = 32 * chunks.take_while(all_follow).count();
-    let rest = list[skipped..].iter().zip(&list[len + skipped..]);
-    1 + (skipped + rest.take_while(|&pair| follows(pair)).count()) / len
+    1 + wide::steps_of(list, &list[len..], stride) / len
 }
 
 #[cfg(test)]

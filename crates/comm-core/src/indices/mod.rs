@@ -5,6 +5,7 @@ mod overlap;
 mod rounds;
 mod strided;
 mod sweep;
+mod wide;
 
 use std::ops::Range;
 
@@ -114,7 +115,8 @@ impl Indices {
 
     fn of_list(listed: Vec<u32>) -> Result<Self> {
         let mut indices = Self::default();
-        let extent = listed.iter().copied().reduce(u32::max).map_or(0, |last| u64::from(last) + 1);
+        let last = wide::largest(&listed);
+        let extent = u64::from(last) + u64::from(!listed.is_empty());
         indices.grow(listed.len() as u64, extent)?;
         Ok(Self { listed, ..indices })
     }

@@ -11,6 +11,9 @@ impl Indices {
     /// An index that occurs more than once in the lists taken together, if any does.
     pub fn repeated<'a>(lists: impl Iterator<Item = &'a Self> + Clone) -> Option<usize> {
         let extent = lists.clone().map(Self::extent).max()?;
+        if lists.clone().all(Self::ascends) && are_apart(lists.clone()) {
+            return None;
+        }
         let runs: usize = lists.clone().map(Self::runs).sum();
         let boxes: usize = lists.clone().map(|list| list.boxes.len()).sum();
         if (extent / 8).min(runs.saturating_mul(16)) > SPARE_BYTES + 256 * boxes
@@ -45,10 +48,27 @@ impl Indices {
         })
     }
 
+    /// Whether it is one run, or stored by index and strictly ascending.
+    fn ascends(&self) -> bool {
+        // Without a branch an entry, so that the comparison is vectorised.
+        let pairs = self.listed.iter().zip(self.listed.get(1..).unwrap_or_default());
+        self.as_range().is_some()
+            || self.boxes.is_empty() && pairs.fold(true, |all, (a, b)| all & (a < b))
+    }
+
     fn runs(&self) -> usize {
         let rows = self.boxes.iter().map(|part| part.len() / part.run as usize);
         self.listed.len() + rows.sum::<usize>()
     }
+}
+
+/// Whether each of some ascending lists starts past the end of the one before.
+fn are_apart<'a>(lists: impl Iterator<Item = &'a Indices>) -> bool {
+    let mut reach = 0;
+    lists.filter(|list| !list.is_empty()).all(|list| {
+        let first = list.as_range().map_or_else(|| list.listed[0] as usize, |range| range.start);
+        first >= std::mem::replace(&mut reach, list.extent)
+    })
 }
 
 /// Sets the bits of `run`, and returns one that was set already.
@@ -92,6 +112,18 @@ mod tests {
             Indices::repeated([&of(0, &[(200, 199 * 200), (200, 200)])].into_iter()),
             Some(39_800)
         );
+    }
+
+    #[test]
+    fn ascending_lists_that_touch_are_caught() {
+        let repeated = |lists: &[&[u32]]| {
+            let lists =
+                Vec::from_iter(lists.iter().map(|list| Indices::new(list.to_vec()).unwrap()));
+            Indices::repeated(lists.iter())
+        };
+        assert_eq!(repeated(&[&[1, 4, 9], &[], &[10, 11], &[12, 14, 19]]), None);
+        assert_eq!(repeated(&[&[1, 4, 9], &[9, 10]]), Some(9));
+        assert_eq!(repeated(&[&[1, 4, 4, 9], &[10]]), Some(4));
     }
 
     #[test]
