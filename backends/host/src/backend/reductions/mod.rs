@@ -21,8 +21,8 @@ use comm_core::backend::{Scalar, View};
 use simd::Simd;
 use terms::Real;
 
-/// The values in a tile. The tiles of a few vectors fit the first-level cache.
-const TILE: usize = 1024;
+/// The values in a tile. The tiles of many vectors fit a core's own caches.
+const TILE: usize = 2048;
 
 pub(super) struct HostReductions;
 
