@@ -7,10 +7,8 @@ mod backend;
 mod kernels;
 mod moves;
 pub mod scattered;
-mod uncached;
 mod within;
 
 pub use backend::device;
 pub use moves::{Combiner, pack};
-pub use uncached::pack_uncached;
 pub use within::Shifts;

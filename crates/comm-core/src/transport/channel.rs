@@ -26,6 +26,9 @@ pub trait Channel: Send {
     /// The peer's message, from the end of a turn to the start of the next. Otherwise empty.
     fn inbox(&self) -> &[u8];
 
+    /// Says that the inbox has just been read, which leaves it as it is. A hint, for speed alone.
+    fn mark_read(&mut self) {}
+
     /// Looks for the cause of a long wait, where `poll` cannot see it for free.
     fn diagnose(&mut self) -> Result<(), Fault> {
         Ok(())

@@ -1,18 +1,13 @@
 //! The tuned path: one field in contiguous host memory, packed straight into the channels.
 #![allow(unsafe_code)]
 
-use std::ops::Range;
-
-use comm_core::backend::{Combine, Indices, Shape};
+use comm_core::Result;
+use comm_core::backend::{Combine, Indices};
 use comm_core::transport::{Cargo, Channel, Fault, Flow, Turn};
-use comm_core::{Result, Route};
-use comm_host::{Combiner, pack, pack_uncached};
+use comm_host::{Combiner, pack};
 
 use super::wires::turn;
 use super::{Leg, Wires};
-
-/// The sizes of message for which writing past the cache can pay.
-const UNCACHED: Range<usize> = 8 << 10..256 << 10;
 
 #[inline(always)]
 fn send_whole(
@@ -21,16 +16,7 @@ fn send_whole(
     source: &[u8],
     list: &Indices,
 ) -> Result<(), Fault> {
-    // In one-way traffic, the outbox is not what this end has just read, but what the peer has.
-    if UNCACHED.contains(&turn.sent)
-        && matches!(list.shape(), Shape::Listed(_))
-        && channel.inbox().is_empty()
-        && channel.route() == Route::Shared
-    {
-        pack_uncached(source, list, turn.unit, channel.outbox(turn)?);
-    } else {
-        pack(source, list, 0, turn.unit, channel.outbox(turn)?);
-    }
+    pack(source, list, 0, turn.unit, channel.outbox(turn)?);
     channel.send()
 }
 
@@ -46,6 +32,7 @@ fn take_whole(
         return Ok(Flow::Waiting);
     }
     combiner.unpack(channel.inbox(), target, list, 0);
+    channel.mark_read();
     Ok(Flow::Done)
 }
 

@@ -207,6 +207,8 @@ impl Machine {
         self.wires.await_all(leg)?;
         let unpack =
             |(field, target): (&mut Field, _)| field.unpack_remote(leg, target, &self.wires);
-        self.fields.iter_mut().zip(targets).try_for_each(unpack)
+        self.fields.iter_mut().zip(targets).try_for_each(unpack)?;
+        self.wires.channels.iter_mut().for_each(|channel| channel.mark_read());
+        Ok(())
     }
 }

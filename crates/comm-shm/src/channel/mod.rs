@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 mod loan;
+mod pace;
 mod stream;
 
 use std::fmt::Display;
@@ -24,6 +25,7 @@ pub struct SharedChannel {
     swap: u64,
     turn: Turn,
     phase: Phase,
+    pace: pace::Pace,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,6 +52,16 @@ fn warm(bytes: &[u8]) {
     bytes[..bytes.len().min(2048)].chunks(64).for_each(|line| prefetch(line.as_ptr()));
 }
 
+/// Writes to each line of what has been read, and will not be overwritten, without changing it.
+/// The peer wins a written line back twice as fast as one that both caches hold.
+#[inline]
+fn own(bytes: &mut [u8]) {
+    for byte in bytes.iter_mut().step_by(64) {
+        // SAFETY: it is a reference.
+        unsafe { std::ptr::write_volatile(byte, *byte) };
+    }
+}
+
 impl SharedChannel {
     /// Joins a buffer of this rank's pool to the guest's handle on one of the peer's.
     ///
@@ -64,6 +76,7 @@ impl SharedChannel {
             swap: 1,
             turn: Turn::default(),
             phase: Phase::Idle,
+            pace: pace::Pace::default(),
         }
     }
 
@@ -164,6 +177,15 @@ impl Channel for SharedChannel {
                 buffers[self.held & 1].read(self.turn.received)
             },
             _ => &[],
+        }
+    }
+
+    fn mark_read(&mut self) {
+        let Turn { sent, received, .. } = self.turn;
+        if let (Some(buffers), Phase::Idle, true) = (&mut self.buffers, self.phase, received > sent)
+        {
+            // SAFETY: between turns, this end holds the buffer.
+            own(&mut unsafe { buffers[self.held & 1].write(received) }[sent..]);
         }
     }
 

@@ -9,7 +9,7 @@ use std::ops::Range;
 use comm_core::Error;
 use comm_core::transport::{Cargo, Channel, Fault, Flow, Turn};
 
-use super::{Phase, SharedChannel, WHOLE, loan, warm};
+use super::{Phase, SharedChannel, WHOLE, loan, own, warm};
 use crate::Reach;
 use crate::buffer::{PIECE, read_process};
 
@@ -19,8 +19,10 @@ const LENDS: u8 = 2;
 /// The greeter would read its incoming message in place.
 const BORROWS: u8 = 4;
 const PIECES: u8 = 8;
+/// The greeter has found pieces faster than a copy by the kernel.
+const PREFERS_PIECES: u8 = 16;
 
-/// The sizes for which one copy by a system call beats two through the cache. Below, the call
+/// The sizes for which one copy by a system call can beat two through the cache. Below, the call
 /// itself costs too much; above, pinning the pages does.
 const COPY_ONCE: Range<usize> = 4 * PIECE..32 * PIECE;
 
@@ -73,6 +75,7 @@ impl SharedChannel {
                 }
                 self.phase = Phase::Idle;
                 cargo.unpack(0, self.inbox());
+                self.mark_read();
                 return Ok(Flow::Done);
             }
             Phase::Filling | Phase::Closed => return Err(Fault::OutOfTurn),
@@ -93,6 +96,7 @@ impl SharedChannel {
             Reach::None => false,
         };
         form |= if borrows { BORROWS } else { 0 };
+        form |= if self.pace.prefers_pieces() { PREFERS_PIECES } else { 0 };
         self.phase = Phase::Greeted(form);
         self.hand_over(form)
     }
@@ -114,10 +118,20 @@ impl SharedChannel {
     ) -> Result<(), Fault> {
         self.take_over();
         let mut progress = Progress { sent: 0, received: 0 };
-        if ours & LENDS != 0 && theirs & BORROWS != 0 {
+        let [mut lends, mut borrows] =
+            [(ours, theirs), (theirs, ours)].map(|(a, b)| a & LENDS != 0 && b & BORROWS != 0);
+        // Both ends come to the same choice, from the same two greetings.
+        let in_pieces = (ours | theirs) & PREFERS_PIECES != 0;
+        if lends || borrows {
+            (lends, borrows) = (lends && !in_pieces, borrows && !in_pieces);
+            if self.buffer(1)?.reach() != Reach::SameProcess {
+                self.pace.start(in_pieces);
+            }
+        }
+        if lends {
             progress.sent = self.turn.sent;
         }
-        if theirs & LENDS != 0 && ours & BORROWS != 0 {
+        if borrows {
             // SAFETY: the same contract.
             unsafe { self.read_in_place(cargo) }.map_err(|fault| self.close(fault))?;
             progress.received = self.turn.received;
@@ -159,12 +173,13 @@ impl SharedChannel {
         let capacity = self.capacity;
         // SAFETY: this end holds the buffer.
         let data = unsafe { self.buffer(self.held)?.write(capacity) };
-        let step = if arrived.min(leaving) > 0 { slice } else { capacity.max(1) };
+        let step = if arrived > 0 { slice } else { capacity.max(1) };
         for at in (0..arrived.max(leaving)).step_by(step) {
             if at < arrived {
                 let end = arrived.min(at + step);
                 cargo.unpack(before.received + at, &data[at..end]);
                 warm(&data[end..arrived]);
+                own(&mut data[leaving.clamp(at, end)..end]);
             }
             if at < leaving {
                 cargo.pack(before.sent + at, &mut data[at..leaving.min(at + step)]);
@@ -185,14 +200,16 @@ impl SharedChannel {
         let (turn, capacity) = (self.turn, self.capacity);
         let arrived = blocks(turn, PIECE).min(turn.received - progress.received);
         // SAFETY: the buffer has just been taken over.
-        let data = &unsafe { self.buffer(self.held)?.read(capacity) }[..arrived];
+        let data = &mut unsafe { self.buffer(self.held)?.write(capacity) }[..arrived];
         warm(data);
         if progress.sent < turn.sent || progress.received + arrived < turn.received {
             return self.swap_piece(progress, arrived, cargo).map(|()| Flow::Moved);
         }
         if arrived > 0 {
             cargo.unpack(progress.received, data);
+            own(&mut data[progress.sent.min(arrived)..]);
         }
+        self.pace.finish();
         loan::revoke(self.buffer(0)?);
         (self.turn.received, self.phase) = (0, Phase::Idle);
         Ok(Flow::Done)
