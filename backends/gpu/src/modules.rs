@@ -48,7 +48,7 @@ impl Modules {
             return Ok(module);
         }
         let image = image(&*self.driver, program, author)?;
-        // SAFETY: the image is for this architecture, and is kept for good.
+        // SAFETY: the image is whole, is for this architecture, and is kept for good.
         let module = unsafe { self.driver.load(image) }?;
         loaded.insert(program.clone(), module);
         Ok(module)
@@ -90,9 +90,9 @@ fn image(driver: &dyn Driver, program: &Program, author: Author) -> Result<&'sta
 fn prebuilt(folder: &Path, driver: &dyn Driver, program: &Program) -> Result<Vec<u8>> {
     let architecture = driver.architecture();
     let path = folder.join(architecture).join(program.file_name());
-    let image = std::fs::read(&path).and_then(|image| match image.is_empty() {
-        true => Err(std::io::ErrorKind::UnexpectedEof.into()),
-        false => Ok(image),
+    let image = std::fs::read(&path).and_then(|contents| {
+        let image = crate::program::image_in(&contents).map(<[u8]>::to_vec);
+        image.ok_or_else(|| std::io::Error::other("it is damaged or cut short"))
     });
     image.map_err(|cause| {
         Error::invalid(format_args!(

@@ -40,8 +40,24 @@ impl Program {
     /// The name of its image in an architecture's folder. It holds a hash of the source, so that
     /// an image of another version is never loaded.
     pub fn file_name(&self) -> String {
-        // FNV-1a, because the standard hasher may change between compilers.
-        let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-        format!("{}-{:016x}.bin", self.name, self.source.bytes().fold(0xcbf2_9ce4_8422_2325, mix))
+        format!("{}-{:016x}.bin", self.name, hash(self.source.as_bytes()))
     }
+
+    /// The contents of that file: the image and then its hash, since a driver is told no length,
+    /// and would read past the end of an image that is cut short.
+    pub fn file_contents(image: &[u8]) -> Vec<u8> {
+        [image, &hash(image).to_le_bytes()].concat()
+    }
+}
+
+/// The image in a file's contents, if they are whole.
+pub(crate) fn image_in(contents: &[u8]) -> Option<&[u8]> {
+    let (image, seal) = contents.split_last_chunk()?;
+    (hash(image) == u64::from_le_bytes(*seal)).then_some(image)
+}
+
+/// FNV-1a, because the standard hasher may change between compilers.
+fn hash(bytes: &[u8]) -> u64 {
+    let mix = |hash: u64, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    bytes.iter().fold(0xcbf2_9ce4_8422_2325, mix)
 }

@@ -25,7 +25,9 @@ fn build(folder: &Path, architecture: &str, files: &[&str]) -> Result<(), BoxErr
         // A job that is running never sees half an image.
         let file = folder.join(program.file_name());
         let draft = file.with_extension("draft");
-        fs::write(&draft, image).and_then(|()| fs::rename(&draft, file)).map_err(cannot_write)?;
+        fs::write(&draft, Program::file_contents(image))
+            .and_then(|()| fs::rename(&draft, file))
+            .map_err(cannot_write)?;
     }
     let (count, kib) = (images.len(), images.iter().map(Vec::len).sum::<usize>() >> 10);
     let (folder, seconds) = (folder.display(), start.elapsed().as_secs());
