@@ -4,7 +4,7 @@ use fastrand::Rng;
 use starforest::PlanOptions;
 use starforest::prelude::*;
 
-use crate::harness::{Outcome, Rank, needs, same_bits};
+use crate::harness::{Outcome, Rank, needs, ring, same_bits};
 use crate::model::{Model, arrays};
 
 suite!(results_are_the_same_in_any_memory, nothing_is_staged, a_plan_is_dropped_in_flight);
@@ -51,11 +51,6 @@ fn results_are_the_same_in_any_memory(rank: &Rank) -> Outcome {
 }
 
 /// Each rank's leaves point at the next rank's roots.
-fn ring(rank: &Rank, len: usize) -> starforest::Result<Forest> {
-    let (me, ranks) = rank.place();
-    Forest::new(&rank.comm, len, (0..len).map(|i| Edge::new(i, (me + 1) % ranks, i)))
-}
-
 fn takes_pointers(_device: &Device) -> bool {
     #[cfg(feature = "mpi")]
     return starforest::mpi::takes_device_pointers(_device).unwrap_or(false);
@@ -76,7 +71,7 @@ fn nothing_is_staged(rank: &Rank) -> Outcome {
     needs(crossed(&rank.device).is_some(), "a device that counts its copies")?;
     let is_preloaded = std::env::var("LD_PRELOAD").is_ok_and(|list| list.contains("gpu_aware_mpi"));
     needs(is_preloaded || takes_pointers(&rank.device), "an MPI that takes device pointers")?;
-    let ((me, ranks), forest) = (rank.place(), ring(rank, 100)?);
+    let ((me, ranks), forest) = (rank.place(), ring(&rank.comm, 100)?);
     let staged = if ranks > 1 { 2 * 800 } else { 0 };
     for (options, expected) in [(aware(), 0), (PlanOptions::new().gpu_aware(false), staged)] {
         let mut plan = forest.plan_with::<usize>(1, &options)?;
@@ -91,7 +86,7 @@ fn nothing_is_staged(rank: &Rank) -> Outcome {
 
 fn a_plan_is_dropped_in_flight(rank: &Rank) -> Outcome {
     const LEN: usize = 1 << 17;
-    let ((me, ranks), forest) = (rank.place(), ring(rank, LEN)?);
+    let ((me, ranks), forest) = (rank.place(), ring(&rank.comm, LEN)?);
     let (roots, mut leaves) = (rank.array(&vec![me; LEN])?, rank.device.zeros(LEN)?);
     for _ in 0..3 {
         let mut plan = forest.plan_with::<usize>(1, &aware())?;

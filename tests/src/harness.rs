@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Debug, Display};
 
-use starforest::{BoxError, Comm, Device, DeviceBuffer, Element};
+use starforest::{BoxError, Comm, Device, DeviceBuffer, Edge, Element, Forest};
 
 /// How a test ends on one rank. It may also panic.
 pub type Outcome = Result<(), BoxError>;
@@ -53,6 +53,12 @@ impl Rank {
     }
 }
 
+/// The forest in which leaf `i` points at root `i` of the next rank.
+pub fn ring(comm: &Comm, len: usize) -> starforest::Result<Forest> {
+    let next = (comm.rank() + 1) % comm.size();
+    Forest::new(comm, len, (0..len).map(|i| Edge::new(i, next, i)))
+}
+
 /// Fails unless the two arrays have the same bits.
 pub fn same_bits<T: Element + Debug>(what: impl Display, found: &[T], expected: &[T]) -> Outcome {
     if found.len() != expected.len() {
@@ -88,6 +94,38 @@ pub fn on_threads(ranks: usize, test: impl Fn(&Rank) -> Outcome + Sync) -> bool 
     });
     let skip = skips.unwrap_or_else(|error| panic!("on {ranks} ranks: {error}")).swap_remove(0);
     skip.inspect(|why| println!("skipped on {ranks} ranks: {why}")).is_none()
+}
+
+/// Runs `$all` on thread ranks with each device that needs no GPU, whatever device the rest of the
+/// suite is given.
+macro_rules! on_each_device {
+    ($all:path) => {
+        #[cfg(all(test, any(feature = "wgpu", feature = "emulated")))]
+        mod threads {
+            fn run_all(name: &str) {
+                for test in $all() {
+                    println!("{}", test.name);
+                    let ranks = if test.name.contains("::local::") { 1 } else { 3 };
+                    $crate::harness::on_threads(ranks, |rank| {
+                        let device = $crate::device::open(name, &rank.comm)?;
+                        (test.run)(&$crate::harness::Rank { comm: rank.comm.clone(), device })
+                    });
+                }
+            }
+
+            #[test]
+            #[cfg(feature = "wgpu")]
+            fn on_wgpu() {
+                run_all("wgpu");
+            }
+
+            #[test]
+            #[cfg(feature = "emulated")]
+            fn on_the_emulated_driver() {
+                run_all("emulated");
+            }
+        }
+    };
 }
 
 /// Lists a module's tests as `TESTS`, and makes each a `#[test]` on 1 to 4 thread ranks.

@@ -2,6 +2,7 @@
 //!
 //! Each test starts this program again under `mpirun`, where the same test runs the ranks' part.
 
+#[allow(dead_code, reason = "the other launcher tests use the rest")]
 mod job;
 
 use std::time::Duration;
@@ -10,22 +11,12 @@ use job::Job;
 use starforest::mpi::rsmpi::{self, collective::SystemOperation, topology::Color, traits::*};
 use starforest::prelude::*;
 use starforest::{BoxError, Error};
-use starforest_tests::harness::refused;
-
-/// The plan in which leaf `i` points at root `i` of the next rank.
-fn ring<T: starforest::Element>(
-    comm: &Comm,
-    len: usize,
-    options: &PlanOptions,
-) -> starforest::Result<Plan<T>> {
-    let next = (comm.rank() + 1) % comm.size();
-    Forest::new(comm, len, (0..len).map(|i| Edge::new(i, next, i)))?.plan_with(1, options)
-}
+use starforest_tests::harness::{refused, ring};
 
 /// Rank 1 meets its `fate` while the others wait for it, with their arrays lent.
 fn lose_a_rank(fate: fn() -> Result<(), BoxError>) -> Result<(), BoxError> {
     starforest::launch(0, |comm| {
-        let mut plan = ring(comm, 100_000, &PlanOptions::new())?;
+        let mut plan = ring(comm, 100_000)?.plan(1)?;
         match comm.rank() {
             1 => fate(),
             _ => Ok(plan.bcast(&vec![1.0; 100_000], &mut vec![0.0; 100_000], Replace)?),
@@ -83,7 +74,7 @@ fn waiting_for_a_rank_that_left_is_an_error() {
 #[test]
 fn a_time_out_names_the_plan_and_the_peer() {
     let program = |comm: &Comm| {
-        let mut plan = ring(comm, 1, &PlanOptions::new().name("halo"))?;
+        let mut plan = ring(comm, 1)?.plan_with(1, &PlanOptions::new().name("halo"))?;
         std::thread::sleep(Duration::from_secs(50) * comm.rank() as u32);
         Ok(plan.bcast(&[1], &mut [0], Replace)?)
     };
@@ -113,9 +104,10 @@ fn another_mpis_launcher_is_refused() {
 fn launch_runs_once_and_its_handles_expire() {
     Job::new(2).passes(|| {
         let mut kept = starforest::launch(0, |comm| {
-            let mut in_flight = ring(comm, 50_000, &PlanOptions::new().route(Route::Messages))?;
+            let mut in_flight =
+                ring(comm, 50_000)?.plan_with(1, &PlanOptions::new().route(Route::Messages))?;
             in_flight.begin_bcast(&vec![1_u8; 50_000])?;
-            Ok((comm.clone(), ring(comm, 1, &PlanOptions::new())?, in_flight))
+            Ok((comm.clone(), ring(comm, 1)?.plan(1)?, in_flight))
         })?;
         let (comm, idle, in_flight) = &mut kept[0];
         refused(comm.barrier(), &["finalised"]);
@@ -142,7 +134,7 @@ fn a_host_program_keeps_its_communicator() {
         other.send_with_tag(&world.rank(), 0);
         let (comm, again) = (starforest::mpi::adopt(&half)?, starforest::mpi::adopt(&half)?);
         let (mut plan, mut leaf) =
-            (ring(&comm, 1, &PlanOptions::new().route(Route::Messages))?, [0]);
+            (ring(&comm, 1)?.plan_with(1, &PlanOptions::new().route(Route::Messages))?, [0]);
         plan.bcast(&[world.rank()], &mut leaf, Replace)?;
         assert_eq!(other.receive::<i32>().0, leaf[0]);
         drop(half);
@@ -201,41 +193,6 @@ fn routes_follow_nodes_and_the_shared_memory_left() {
 }
 
 #[test]
-fn a_message_can_pass_2_gib() {
-    const BLOCK: usize = 1 << 20;
-    const BLOCKS: usize = 2560;
-    Job::new(2).patience(300).passes(|| {
-        starforest::launch(0, |comm| {
-            let forest = Forest::new(
-                comm,
-                (1 - comm.rank()) * BLOCKS,
-                (0..comm.rank() * BLOCKS).map(|i| Edge::new(i, 0, i)),
-            )?;
-            let mut array = vec![0_u8; BLOCKS * BLOCK];
-            let marks = (0..array.len()).step_by(BLOCK / 2 - 1).chain([array.len() - 1]);
-            for (route, is_split, salt) in
-                [(Route::Shared, false, 1), (Route::Shared, true, 2), (Route::Messages, false, 3)]
-            {
-                let mut plan = forest.plan_with::<u8>(BLOCK, &PlanOptions::new().route(route))?;
-                let mark = |at: usize| (at % 251) as u8 + salt;
-                if comm.rank() == 0 {
-                    marks.clone().for_each(|at| array[at] = mark(at));
-                }
-                let (roots, leaves) = array.split_at_mut(forest.root_count() * BLOCK);
-                if is_split {
-                    plan.bcast_while(roots, leaves, Replace, || ())
-                } else {
-                    plan.bcast(roots, leaves, Replace)
-                }?;
-                assert!(marks.clone().all(|at| array[at] == mark(at)), "on route {route}");
-            }
-            Ok(())
-        })?;
-        Ok(())
-    });
-}
-
-#[test]
 fn the_time_out_spares_a_rank_that_finishes_late() {
     Job::new(2).env("STARFOREST_TIMEOUT", "2").passes(|| {
         let finish = |comm: &Comm| {
@@ -265,4 +222,55 @@ fn a_wait_advances_batches_of_other_adopted_communicators() {
         })?;
         Ok(())
     });
+}
+
+#[test]
+fn adopting_leaves_other_threads_free() {
+    Job::new(2).passes(|| {
+        let (universe, _) =
+            rsmpi::initialize_with_threading(rsmpi::Threading::Serialized).ok_or("MPI runs")?;
+        let comm = starforest::mpi::adopt(&universe.world())?;
+        // A new order of the ranks, which is not adopted yet.
+        let reversed = starforest::mpi::lend(&comm.split(0, 1 - comm.rank())?)?;
+        // Rank 1 adopts only after a sum, which rank 0 joins from a thread while it adopts.
+        let sum = || {
+            std::thread::sleep(Duration::from_millis(300));
+            comm.allreduce(1, Sum)
+        };
+        std::thread::scope(|scope| {
+            let sum = scope.spawn(sum);
+            while comm.rank() == 1 && !sum.is_finished() {
+                std::thread::yield_now();
+            }
+            assert_eq!(starforest::mpi::adopt(reversed)?.rank(), 1 - comm.rank());
+            assert_eq!(sum.join().unwrap()?, 2);
+            Ok(())
+        })
+    });
+}
+
+#[test]
+fn threads_may_block_in_mpi_in_opposite_orders() {
+    let program = |world: &Comm| {
+        let reversed = starforest::mpi::lend(&world.split(0, 1 - world.rank())?)?;
+        let comms = [world.duplicate()?, starforest::mpi::adopt(reversed)?];
+        let work = |number: usize| -> starforest::Result<()> {
+            // Each rank lets another thread go first.
+            std::thread::sleep(Duration::from_millis(20) * (number ^ world.rank()) as u32);
+            for step in 0..30 {
+                let comm = comms[number].split(0, (comms[number].rank() + step) % 2)?;
+                starforest::mpi::lend(&comm)?;
+                let options = PlanOptions::new().route(Route::Neighbors);
+                let (mut plan, mut leaf) = (ring(&comm, 1)?.plan_with(1, &options)?, [9]);
+                plan.bcast(&[comm.rank()], &mut leaf, Replace)?;
+                assert_eq!(leaf, [1 - comm.rank()]);
+            }
+            Ok(())
+        };
+        std::thread::scope(|scope| {
+            let other = scope.spawn(|| work(1));
+            Ok(work(0).and(other.join().unwrap())?)
+        })
+    };
+    Job::new(2).passes(|| Ok(starforest::launch(0, program).map(drop)?));
 }

@@ -6,7 +6,6 @@ mod job;
 
 use std::thread;
 
-use comm_core::transport::{Kind, Peer, Turn, Waiter};
 use job::Job;
 use starforest::BoxError;
 use starforest::mpi::rsmpi::{self, Threading, ffi, traits::*};
@@ -134,29 +133,49 @@ fn a_time_out_names_the_plan() {
 }
 
 #[test]
-fn a_message_can_pass_2_gib() {
-    const BYTES: usize = (2 << 30) + 4099;
+fn a_message_can_pass_2_gib_on_each_route() {
+    const BLOCK: usize = 1 << 20;
+    const BLOCKS: usize = 2049;
     let program = |comm: &Comm| {
-        let (peer, marks) = (1 - comm.rank(), (0..BYTES).step_by(1 << 24).chain([BYTES - 1]));
-        let mark = |at: usize| (at % 251) as u8 + 1;
-        for route in POOLED {
-            let peers = Ok(vec![Peer::new(peer, BYTES)]);
-            let mut channel = comm.setup().open("a test", peers, route)?.remove(0);
-            assert_eq!(channel.route(), route);
-            let turn = Turn::new(Kind::default(), peer * BYTES, comm.rank() * BYTES, 1);
-            let outbox = channel.outbox(turn).unwrap();
-            marks.clone().filter(|_| peer == 1).for_each(|at| outbox[at] = mark(at));
-            channel.send().unwrap();
-            let mut waiter = Waiter::new(comm, &"a test");
-            while !channel.poll().unwrap() {
-                waiter.pause(peer)?;
+        let edges = (0..comm.rank() * BLOCKS).map(|i| Edge::new(i, 0, i));
+        let forest = Forest::new(comm, (1 - comm.rank()) * BLOCKS, edges)?;
+        let mut array = vec![0_u8; BLOCKS * BLOCK];
+        let marks = (0..array.len()).step_by(BLOCK / 2 - 1).chain([array.len() - 1]);
+        // The pooled routes have one form. The others send whole messages only in the split one.
+        let split = [Route::Shared, POOLED[0], POOLED[1]].map(|route| (route, true));
+        let blocking = [Route::Shared, Route::Messages].map(|route| (route, false));
+        for (salt, (route, is_split)) in (1..).zip(blocking.into_iter().chain(split)) {
+            let mut plan = forest.plan_with::<u8>(BLOCK, &PlanOptions::new().route(route))?;
+            let mark = |at: usize| (at % 241) as u8 + salt;
+            marks.clone().filter(|_| comm.rank() == 0).for_each(|at| array[at] = mark(at));
+            let (roots, leaves) = array.split_at_mut(forest.root_count() * BLOCK);
+            match is_split {
+                true => plan.bcast_while(roots, leaves, Replace, || ())?,
+                false => plan.bcast(roots, leaves, Replace)?,
             }
-            assert!(
-                peer == 1 || marks.clone().all(|at| channel.inbox()[at] == mark(at)),
-                "{route}"
-            );
+            assert!(marks.clone().all(|at| array[at] == mark(at)), "on route {route}");
         }
         Ok(())
     };
-    Job::new(2).patience(300).passes(|| launch(program));
+    Job::new(2).patience(600).passes(|| launch(program));
+}
+
+#[test]
+fn long_messages_arrive_whichever_way_is_faster() {
+    const LEN: usize = 70_000;
+    let program = |comm: &Comm| {
+        // One way, uneven and even. Each passes through two trials of pieces against one copy.
+        for len in [0, 100, LEN].map(|other| [LEN, other][comm.rank()]) {
+            let edges = (0..len).map(|i| Edge::new(i, 1 - comm.rank(), i));
+            let mut plan = Forest::new(comm, LEN, edges)?.plan::<usize>(1)?;
+            let (mut roots, mut leaves) = (Vec::from_iter(0..LEN), vec![0; len]);
+            for _ in 0..140 {
+                roots.rotate_left(1);
+                plan.bcast(&roots, &mut leaves, Replace)?;
+                assert!(leaves == roots[..len]);
+            }
+        }
+        Ok(())
+    };
+    Job::new(2).passes(|| launch(program));
 }

@@ -79,8 +79,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 }
 
 fn long_tests(totals: &mut Totals) -> Result {
-    let words = "test --package starforest-tests --features mpi --test stress -- \
-                 --include-ignored --test-threads 1";
+    let words = "test --package starforest-tests --features mpi --test stress --test routes \
+                 -- --include-ignored --test-threads 1";
     totals.add_tests(Mpi::find()?.cargo(words).env("STARFOREST_STRESS", "1"))
 }
 

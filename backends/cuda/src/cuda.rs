@@ -68,10 +68,14 @@ impl Cuda {
         Ok(Self { gpu: Gpu::new(CudaDriver::new(stream.clone())?), stream })
     }
 
-    /// The stream behind `device`, if it is a CUDA one.
-    pub fn of(device: &Device) -> Option<Self> {
-        let gpu = Gpu::of(device)?;
-        Some(Self { stream: gpu.driver::<CudaDriver>()?.stream.clone(), gpu })
+    /// The stream behind `device`.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] unless it is a CUDA device.
+    pub fn of(device: &Device) -> Result<Self> {
+        let other = || Error::invalid(format_args!("{} is not a CUDA device", device.name()));
+        let gpu = Gpu::of(device).map_err(|_| other())?;
+        Ok(Self { stream: gpu.driver::<CudaDriver>().ok_or_else(other)?.stream.clone(), gpu })
     }
 
     /// The stream as a device, which allocates buffers.

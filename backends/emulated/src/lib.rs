@@ -29,7 +29,7 @@ pub fn open() -> Result<Device> {
 
 /// What has been submitted to an emulated device so far; `None` for any other.
 pub fn counters(device: &Device) -> Option<Counters> {
-    Some(Gpu::of(device)?.driver::<driver::Emulated>()?.counters())
+    Some(Gpu::of(device).ok()?.driver::<driver::Emulated>()?.counters())
 }
 
 /// Compiles a program as an emulated device would.

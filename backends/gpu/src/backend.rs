@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use comm_core::Result;
 use comm_core::backend::reductions::Reductions;
-use comm_core::backend::{Backend, Builtin, Memory, Mover, Moves, Region, Staging};
+use comm_core::backend::{Backend, Builtin, Memory, Mover, Moves, Pointers, Region, Staging};
 
 use crate::driver::Transfer;
 use crate::memory::{Allocation, address};
@@ -63,12 +63,8 @@ impl Backend for GpuBackend {
         Ok(Some(comm_core::Device::new(Self(Arc::new(self.0.fork()?)))))
     }
 
-    fn pointer_api(&self) -> Option<&'static str> {
-        Some(self.0.driver.api())
-    }
-
-    fn pointer(&self, region: Region<'_>) -> Option<*mut u8> {
-        Some(std::ptr::without_provenance_mut(address(region).ok()? as usize))
+    fn pointers(&self) -> Option<&dyn Pointers> {
+        Some(self)
     }
 
     fn reductions(&self) -> Option<&dyn Reductions> {
@@ -78,5 +74,16 @@ impl Backend for GpuBackend {
     #[cfg(feature = "fft")]
     fn fft(&self) -> Option<&dyn comm_core::backend::fft::Fft> {
         Some(self)
+    }
+}
+
+// SAFETY: the driver's contract covers its allocations and waits, and `address` takes only those.
+unsafe impl Pointers for GpuBackend {
+    fn api(&self) -> &'static str {
+        self.0.driver.api()
+    }
+
+    fn start(&self, region: Region<'_>) -> Option<*mut u8> {
+        Some(std::ptr::without_provenance_mut(address(region).ok()? as usize))
     }
 }

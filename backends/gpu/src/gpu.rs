@@ -51,10 +51,15 @@ impl Gpu {
         Self { device: Device::new(GpuBackend(stream.clone())), stream }
     }
 
-    /// The GPU behind `device`, if it is a CUDA or HIP one.
-    pub fn of(device: &Device) -> Option<Self> {
-        let GpuBackend(stream) = device.backend()?;
-        Some(Self { device: device.clone(), stream: stream.clone() })
+    /// The GPU behind `device`.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] unless it is a CUDA or HIP device.
+    pub fn of(device: &Device) -> Result<Self> {
+        let other =
+            || Error::invalid(format_args!("{} is not a CUDA or HIP device", device.name()));
+        let GpuBackend(stream) = device.backend().ok_or_else(other)?;
+        Ok(Self { device: device.clone(), stream: stream.clone() })
     }
 
     /// The same stream as a device, which allocates its buffers.

@@ -28,8 +28,9 @@ impl Hip {
     /// Works on your own stream. Each call makes a new device, so keep the result.
     ///
     /// # Safety
-    /// The stream is null, or one of that GPU which outlives the device, its buffers, and every
-    /// plan or batch that has used them. With GPU-aware MPI, it outlives MPI.
+    /// The stream is null, or one of that GPU which outlives the device, its buffers and events,
+    /// and every plan, batch or transform that has used them. If a plan that uses GPU-aware MPI is
+    /// dropped in flight, it outlives MPI.
     ///
     /// # Errors
     /// As [`open`](Self::open); [`Error::Invalid`] for `hipStreamPerThread`, as a plan may change
@@ -42,9 +43,14 @@ impl Hip {
         Ok(Self { gpu: Gpu::new(unsafe { HipDriver::on_stream(ordinal, stream) }?) })
     }
 
-    /// The stream behind `device`, if it is a HIP one.
-    pub fn of(device: &Device) -> Option<Self> {
-        Gpu::of(device).filter(|gpu| gpu.driver::<HipDriver>().is_some()).map(|gpu| Self { gpu })
+    /// The stream behind `device`.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] unless it is a HIP device.
+    pub fn of(device: &Device) -> Result<Self> {
+        let other = || Error::invalid(format_args!("{} is not a HIP device", device.name()));
+        let gpu = Gpu::of(device).ok().filter(|gpu| gpu.driver::<HipDriver>().is_some());
+        gpu.map(|gpu| Self { gpu }).ok_or_else(other)
     }
 
     /// The stream as a device, which allocates buffers.

@@ -182,7 +182,7 @@ impl<'a> Combiner<'a> {
             assert!(fits, "the caller checks bounds");
             let lists =
                 [window(from, reads, first..end, unit), window(to, writes, first..end, unit)];
-            // SAFETY: both lists lie within their slices, which cannot overlap.
+            // SAFETY: both windows have one length, and lie within their slices, which cannot overlap.
             return unsafe { kernels::permute(target.as_mut_ptr(), source.as_ptr(), lists, unit) };
         }
         if unit > CHUNK_BYTES / 16 || from.as_range().is_some() {

@@ -19,6 +19,14 @@ pub fn adapters() -> Result<&'static [Adapter]> {
     FOUND.as_deref().map_err(Error::clone)
 }
 
+/// The number of [`adapters`], which is at least 1.
+///
+/// # Errors
+/// [`Error::NoDevice`] if there is none.
+pub fn count() -> Result<usize> {
+    adapters().map(<[_]>::len)
+}
+
 fn missing(device: &str, missing: String) -> Error {
     Error::NoDevice { rank: None, device: device.into(), missing }
 }

@@ -22,7 +22,7 @@ mod staging;
 mod tests;
 mod transfer;
 
-pub use adapters::{adapters, open};
+pub use adapters::{adapters, count, open};
 pub use backend::{Wgpu, adopt};
 pub use gpu::Traffic;
 pub use memory::{Location, locate, wrap};

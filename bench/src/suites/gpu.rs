@@ -112,7 +112,7 @@ fn race(
     let (source, original) = (device.upload(&sent)?, device.upload(&same_bytes)?);
     let (target, copied) = (device.zeros(before.len())?, device.zeros(same_bytes.len())?);
     let mut arrays = Arrays { target, copied, was_copied: false };
-    let atomic = Gpu::of(device).filter(|_| !is_bcast).map(|gpu| Atomic::new(gpu, pattern));
+    let atomic = Gpu::of(device).ok().filter(|_| !is_bcast).map(|gpu| Atomic::new(gpu, pattern));
 
     let mut race = bench
         .race(name, op, &mut arrays)

@@ -43,10 +43,10 @@ impl FftOptions {
         self
     }
 
-    /// Makes the first axis of the shape count separate fields: it is not transformed.
+    /// Whether the first axis of the shape counts separate fields, and is not transformed.
     #[must_use]
-    pub fn batched(mut self) -> Self {
-        self.is_batched = true;
+    pub fn batched(mut self, is_batched: bool) -> Self {
+        self.is_batched = is_batched;
         self
     }
 

@@ -164,6 +164,12 @@ pub fn from_lists(
     Ok(Forest::of(graph))
 }
 
+/// Makes a new forest refuse calls in place, for which its leaves are not numbered. `instead`
+/// tells the user what to call.
+pub fn refuse_in_place(forest: &Forest, instead: &'static str) {
+    forest.0.not_in_place.get_or_init(|| instead);
+}
+
 fn checked(comm: &Comm, roots: usize, mut lists: Vec<EdgeList>) -> Result<Vec<EdgeList>> {
     check_count("the number of roots", roots)?;
     if let Some(list) = lists.iter().find(|list| list.leaves.len() != list.roots.len()) {

@@ -16,6 +16,8 @@ pub(crate) struct Graph {
     slots: OnceLock<Result<Side>>,
     /// Tells it from other forests of its communicator: the same on all its ranks.
     pub number: u64,
+    /// If its roots and leaves must not share an array: what to use instead.
+    pub not_in_place: OnceLock<&'static str>,
 }
 
 /// The indices that edges have in one of a rank's arrays. Both ends of the edges between two ranks
@@ -109,6 +111,7 @@ impl Graph {
             targets,
             slots: OnceLock::new(),
             number,
+            not_in_place: OnceLock::new(),
         })
     }
 

@@ -16,6 +16,7 @@ use mpi::traits::{AsRaw, Communicator, FromRaw};
 use crate::request::RawComm;
 use crate::routes::Routes;
 use crate::runtime::{Mpi, check, lock, output};
+use crate::token::Token;
 use crate::transport::MpiTransport;
 
 /// Each duplicate, as the communicator of all its ranks.
@@ -28,7 +29,7 @@ struct Lent {
     comm: &'static SimpleCommunicator,
 }
 
-// SAFETY: the communicator is only a handle, and is never dropped.
+// SAFETY: a handle, which this crate touches only behind the gate.
 unsafe impl Send for Lent {}
 
 /// Makes a [`Comm`] of a host program's communicator. Collective over it.
@@ -49,17 +50,22 @@ pub fn adopt(host: &impl Communicator) -> Result<Comm> {
 /// `host` is a live communicator, or `MPI_COMM_NULL`, which is an error.
 pub unsafe fn adopt_raw(host: ffi::MPI_Comm) -> Result<Comm> {
     let settings = Settings::from_env();
-    // SAFETY: the same contract.
-    let all = unsafe { duplicate(host, settings.clone().unwrap_or_default())? };
+    // SAFETY: the same contract, and the first call refuses what the others do not take.
+    let (_token, all) = unsafe {
+        check_host(host)?;
+        (Token::of_host(host)?, duplicate(host, settings.clone().unwrap_or_default())?)
+    };
     crate::siblings::join(&all);
+    // Threads that adopt the same ranks share `all`, and the token gives them one order on it.
     all.setup().agree("adopt", settings)?;
     all.duplicate()
 }
 
-unsafe fn duplicate(host: ffi::MPI_Comm, mut settings: Settings) -> Result<Comm> {
-    let mpi = Mpi::attach()?;
-    let mut adopted = lock(&ADOPTED);
-    // SAFETY: the gate is held, and every communicator here is live.
+/// # Safety
+/// As for [`adopt_raw`].
+unsafe fn check_host(host: ffi::MPI_Comm) -> Result<()> {
+    let _mpi = Mpi::attach()?;
+    // SAFETY: the gate is held.
     unsafe {
         if host == ffi::RSMPI_COMM_NULL {
             return Err(Error::invalid("cannot adopt MPI_COMM_NULL"));
@@ -67,6 +73,17 @@ unsafe fn duplicate(host: ffi::MPI_Comm, mut settings: Settings) -> Result<Comm>
         if output("MPI_Comm_test_inter", |out| ffi::MPI_Comm_test_inter(host, out))? != 0 {
             return Err(Error::invalid("cannot adopt an inter-communicator; merge it first"));
         }
+    }
+    Ok(())
+}
+
+/// # Safety
+/// `host` is a live intra-communicator.
+unsafe fn duplicate(host: ffi::MPI_Comm, mut settings: Settings) -> Result<Comm> {
+    let mpi = Mpi::enter()?;
+    let mut adopted = lock(&ADOPTED);
+    // SAFETY: the gate is held, and every communicator here is live.
+    unsafe {
         for known in adopted.iter() {
             let raw = MpiTransport::of(known)?.comm.0;
             if output("MPI_Comm_compare", |out| ffi::MPI_Comm_compare(host, raw, out))?
@@ -144,13 +161,16 @@ fn largest_tag(_: &Mpi) -> Result<c_int> {
 /// It carries none of this library's messages, and is valid until MPI is finalised; do not free
 /// it. `as_raw` gives its `MPI_Comm`. Communicators of the same ranks lend the same one.
 ///
+/// Calls on it bypass this library's lock. Unless MPI has the thread level `Multiple`, which
+/// `launch` does not ask for, no other thread may communicate during one.
+///
 /// # Errors
 /// If the ranks are threads.
 pub fn lend(comm: &Comm) -> Result<&'static SimpleCommunicator> {
-    // All ranks are here before any blocks in MPI.
     let parent = comm.setup().agree("lend", MpiTransport::of(comm))?.comm;
     let members: Vec<_> =
         (0..comm.size()).map(|rank| comm.setup().transport_rank(rank) as c_int).collect();
+    let _token = Token::of_comm(comm)?;
     let mpi = Mpi::enter()?;
     let mut lent = lock(&LENT);
     if let Some(known) =
@@ -177,7 +197,7 @@ pub fn lend(comm: &Comm) -> Result<&'static SimpleCommunicator> {
 pub(crate) fn create(_: &Mpi, parent: RawComm, members: &[c_int]) -> Result<RawComm> {
     // Open MPI sends under this tag, so it is not the letters'.
     const TAG: c_int = 1;
-    // SAFETY: the gate is held, and MPI checks the ranks.
+    // SAFETY: the gate is held, and the members are ranks of the parent.
     unsafe {
         let mut all = output("MPI_Comm_group", |out| ffi::MPI_Comm_group(parent.0, out))?;
         let mut group = output("MPI_Group_incl", |out| {
@@ -209,7 +229,7 @@ pub(crate) fn release_all(mpi: &Mpi) {
         transport.routes.release(mpi);
     }
     for lent in lock(&LENT).drain(..) {
-        // SAFETY: MPI is ending, so the borrower may not use it either.
+        // SAFETY: MPI is ending, after which it refuses any call of the borrower's.
         unsafe { ffi::MPI_Comm_free(&mut lent.comm.as_raw()) };
     }
 }

@@ -13,6 +13,7 @@ mod request;
 mod routes;
 mod runtime;
 mod siblings;
+mod token;
 mod transport;
 
 pub use communicators::{adopt, adopt_raw, lend};

@@ -12,7 +12,7 @@ use crate::runtime::{Mpi, check, output};
 #[derive(Clone, Copy)]
 pub(crate) struct RawComm(pub ffi::MPI_Comm);
 
-// SAFETY: a handle, used only behind the gate.
+// SAFETY: a handle, which this crate uses only behind the gate.
 unsafe impl Send for RawComm {}
 // SAFETY: as above.
 unsafe impl Sync for RawComm {}

@@ -21,6 +21,11 @@ impl Background for Siblings {
     }
 }
 
+/// For a wait that belongs to none of them. The gate must not be held.
+pub(crate) fn advance() {
+    SIBLINGS.advance();
+}
+
 /// The gate must not be held. A lone transport pays nothing.
 pub(crate) fn join(new: &Comm) {
     let mut all = lock(&SIBLINGS.0);

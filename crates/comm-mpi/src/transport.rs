@@ -30,8 +30,7 @@ impl MpiTransport {
     /// The transport under a communicator.
     pub(crate) fn of(comm: &Comm) -> Result<&Self> {
         let threads = || Error::invalid("this communicator's ranks are not MPI processes");
-        let transport: &dyn std::any::Any = comm.setup().transport();
-        transport.downcast_ref().ok_or_else(|| threads().on_rank(comm.rank()))
+        comm.setup().transport_as().ok_or_else(|| threads().on_rank(comm.rank()))
     }
 }
 

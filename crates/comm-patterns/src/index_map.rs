@@ -1,7 +1,7 @@
 //! A rank's owned indices, and its ghosts.
 
 use comm_core::{Comm, Error, Result};
-use comm_forest::Forest;
+use comm_forest::{Forest, build};
 
 use crate::Layout;
 
@@ -45,6 +45,7 @@ impl IndexMap {
             Ok(ghosts.iter().copied().enumerate())
         };
         let forest = layout.forest_of("IndexMap::new", leaves)?;
+        build::refuse_in_place(&forest, "`IndexMap::in_place_forest`");
         Ok(Self { layout: layout.clone(), ghosts: ghosts.to_vec(), order, forest })
     }
 
@@ -54,7 +55,7 @@ impl IndexMap {
     }
 
     /// The forest over which `bcast` updates the ghosts, and `reduce` adds them to their owners.
-    /// Its leaves count from the first ghost, so it is not for the `_in_place` calls.
+    /// Its leaves count from the first ghost, so it refuses the `_in_place` calls.
     pub fn forest(&self) -> &Forest {
         &self.forest
     }

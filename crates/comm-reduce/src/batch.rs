@@ -205,7 +205,7 @@ impl Batch {
 
     fn send(&mut self) -> Result<()> {
         if matches!(self.stage, Stage::Queueing | Stage::InFlight) {
-            let status = self.comm.setup().transport().status();
+            let status = self.comm.setup().status();
             status.map_err(|error| error.on_rank(self.comm.rank()))?;
         }
         let (Stage::Queueing, round) = (&self.stage, &self.round) else { return Ok(()) };

@@ -46,7 +46,8 @@ impl Buffer {
     /// Resets a buffer for a new channel.
     ///
     /// # Safety
-    /// `offset` is a multiple of 128, and nobody else uses the `OVERHEAD + capacity` bytes there.
+    /// `offset` is a multiple of 128, and nobody else uses the `OVERHEAD + capacity` bytes there
+    /// while the lease or a guest lives.
     pub(crate) unsafe fn host(
         segment: Arc<Segment>,
         offset: usize,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::buffer::OVERHEAD;
 use crate::segment::RESERVED;
-use crate::{Buffer, Segment};
+use crate::{Buffer, Segment, SharedChannel};
 
 const FIRST_SEGMENT: usize = 1 << 20;
 /// Segments double up to this size, so that there are few of them to map.
@@ -78,6 +78,22 @@ impl Pool {
         };
         self.leased.push(slot);
         Ok(buffer)
+    }
+
+    /// Both ends of a channel, for two threads of this process.
+    pub fn channel(&mut self, capacity: usize) -> io::Result<[SharedChannel; 2]> {
+        let mut handles = || -> io::Result<_> {
+            let host = self.allocate(capacity)?;
+            let (segment, offset) = host.place();
+            // SAFETY: the place of a new buffer, and its only guest.
+            let guest = unsafe { Buffer::guest(segment.clone(), offset) };
+            Ok((host, guest.expect("a host's buffer fits its segment")))
+        };
+        let ((first, firsts_guest), (second, seconds_guest)) = (handles()?, handles()?);
+        // SAFETY: the same two buffers, each way round.
+        Ok(unsafe {
+            [SharedChannel::new(first, seconds_guest), SharedChannel::new(second, firsts_guest)]
+        })
     }
 
     fn carve(&mut self, size: usize) -> io::Result<Slot> {

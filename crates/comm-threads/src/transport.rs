@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use comm_core::transport::{Channel, Peer, Settings, Stall, Transport, has_lost_a_peer};
 use comm_core::wire::Wire;
 use comm_core::{Comm, Error, Result, Route};
-use comm_shm::{Buffer, Pool, SharedChannel};
+use comm_shm::{Pool, SharedChannel};
 
 use crate::deadlock::Watch;
 
@@ -38,8 +38,8 @@ struct Mailbox {
     /// Spares a waiting rank the lock.
     has_letters: AtomicBool,
     letters: Mutex<VecDeque<(usize, Vec<u8>)>>,
-    /// Handles on peers' buffers, until the letter with their ticket is read.
-    parcels: Mutex<HashMap<u64, Buffer>>,
+    /// The far ends of channels, until the letter with their ticket is read.
+    parcels: Mutex<HashMap<u64, SharedChannel>>,
 }
 
 impl Job {
@@ -100,19 +100,15 @@ impl ThreadRank {
         Self { job, rank, pool: Mutex::new(Pool::private()) }
     }
 
-    /// Allocates a buffer, and leaves the guest's handle with the peer under a ticket.
-    #[allow(unsafe_code)]
-    fn offer(&self, to: usize, capacity: usize) -> Result<(Buffer, u64)> {
-        let what = format!("messages to rank {to}");
-        let short =
-            || Error::OutOfMemory { rank: None, what: what.clone(), bytes: capacity as u64 };
-        let own = lock(&self.pool).allocate(capacity).map_err(|_| short())?;
-        let (segment, offset) = own.place();
-        // SAFETY: the place of a new buffer, and its only guest.
-        let guest = unsafe { Buffer::guest(segment.clone(), offset) }.ok_or_else(short)?;
+    /// Makes a channel, and leaves its far end with the peer under a ticket.
+    fn offer(&self, to: usize, capacity: usize) -> Result<(SharedChannel, u64)> {
+        let [near, far] = lock(&self.pool).channel(capacity).map_err(|_| {
+            let what = format!("messages to rank {to}");
+            Error::OutOfMemory { rank: None, what, bytes: capacity as u64 }
+        })?;
         let ticket = self.job.tickets.fetch_add(1, Ordering::Relaxed);
-        lock(&self.job.mailbox(to)?.parcels).insert(ticket, guest);
-        Ok((own, ticket))
+        lock(&self.job.mailbox(to)?.parcels).insert(ticket, far);
+        Ok((near, ticket))
     }
 }
 
@@ -153,25 +149,27 @@ impl Transport for ThreadRank {
         Ok(letters.pop_front())
     }
 
-    #[allow(unsafe_code)]
     fn open(&self, comm: &Comm, peers: &[Peer], _: Route) -> Result<Vec<Box<dyn Channel>>> {
         lock(&self.pool).reclaim();
-        let offer = |peer: &Peer| self.offer(comm.setup().transport_rank(peer.rank), peer.capacity);
+        // The lower rank makes both ends.
+        let offer = |peer: &Peer| {
+            let far = comm.setup().transport_rank(peer.rank);
+            (self.rank < far).then(|| self.offer(far, peer.capacity))
+        };
         let offers: Vec<_> = peers.iter().map(offer).collect();
         let ranks: Vec<_> = peers.iter().map(|peer| peer.rank).collect();
-        let tickets = offers.iter().map(|offer| offer.as_ref().ok().map(|offer| offer.1).encode());
-        let letters = ranks.iter().copied().zip(tickets).collect();
-        let answers = comm.setup().deliver("opening a plan", letters, &ranks)?;
+        let ticket = |offer: &Option<Result<(_, u64)>>| Some(offer.as_ref()?.as_ref().ok()?.1);
+        let letters = ranks.iter().zip(&offers).map(|(&to, offer)| (to, ticket(offer).encode()));
+        let answers = comm.setup().deliver("opening a plan", letters.collect(), &ranks)?;
         let claim = |answer: &Vec<u8>| {
             lock(&self.job.mailboxes[self.rank].parcels).remove(&Option::decode(answer).ok()??)
         };
         let parcels: Vec<_> = answers.iter().map(claim).collect();
         let mut channels: Vec<Box<dyn Channel>> = Vec::new();
         for (offer, parcel) in offers.into_iter().zip(parcels) {
-            // A peer that sent no buffer has an error of its own, which every rank will get.
-            if let ((own, _), Some(peers)) = (offer?, parcel) {
-                // SAFETY: the two ends have traded these buffers' tickets.
-                channels.push(Box::new(unsafe { SharedChannel::new(own, peers) }));
+            // A peer that sent no channel has an error of its own, which every rank will get.
+            if let Some(channel) = offer.transpose()?.map(|offer| offer.0).or(parcel) {
+                channels.push(Box::new(channel));
             }
         }
         Ok(channels)

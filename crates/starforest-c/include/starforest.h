@@ -278,7 +278,8 @@ starforest_status starforest_comm_create_fortran(MPI_Fint host, struct starfores
 // The device of a `cudaStream_t` on GPU `ordinal`'s primary context, which the CUDA runtime uses.
 //
 // A null stream is the legacy default one. The stream must outlive the handle, and every plan and
-// batch that has been given it. It needs the feature `cuda`.
+// batch that has been given it. If a plan that uses GPU-aware MPI is destroyed in flight, the
+// stream must outlive MPI. It needs the feature `cuda`.
 starforest_status starforest_device_create_cuda(int ordinal,
                                                 void *stream,
                                                 struct starforest_device **out);

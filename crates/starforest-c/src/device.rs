@@ -15,7 +15,8 @@ pub struct starforest_device(pub(crate) Gpu);
 /// The device of a `cudaStream_t` on GPU `ordinal`'s primary context, which the CUDA runtime uses.
 ///
 /// A null stream is the legacy default one. The stream must outlive the handle, and every plan and
-/// batch that has been given it. It needs the feature `cuda`.
+/// batch that has been given it. If a plan that uses GPU-aware MPI is destroyed in flight, the
+/// stream must outlive MPI. It needs the feature `cuda`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn starforest_device_create_cuda(
     ordinal: c_int,

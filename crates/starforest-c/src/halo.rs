@@ -96,7 +96,7 @@ fn create<const N: usize>(
         forest: halo.forest().clone(),
         first: halo.owned().map(|range| range.start).into(),
         cells: halo.owned().map(|range| range.len()).into(),
-        shape: halo.shape().into(),
+        shape: halo.array_shape().into(),
         process_grid: halo.process_grid().into(),
     })
 }

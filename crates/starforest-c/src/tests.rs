@@ -39,7 +39,7 @@ fn input(starforest_output { data, len, device }: starforest_output) -> starfore
 
 /// Leaves 0 and 1 point at roots 1 and 0 of the other rank, and leaf 2 at this rank's root 0.
 fn on_device(comm: &Comm) -> Result<(), BoxError> {
-    let device = starforest_device(Gpu::of(&comm_emulated::open()?).ok_or("not a GPU")?);
+    let device = starforest_device(Gpu::of(&comm_emulated::open()?)?);
     let (rank, other) = (comm.rank() as i32, 1 - comm.rank() as i32);
     let edges = [(0, other, 1), (1, other, 0), (2, rank, 0)]
         .map(|(leaf, rank, root)| starforest_edge { leaf, rank, root });

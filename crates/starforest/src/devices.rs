@@ -19,7 +19,7 @@ pub mod gpu {
 pub mod wgpu {
     /// The version of the `wgpu` crate that these items name.
     pub use comm_wgpu::wgpu;
-    pub use comm_wgpu::{Location, Traffic, Wgpu, adapters, adopt, locate, open, wrap};
+    pub use comm_wgpu::{Location, Traffic, Wgpu, adapters, adopt, count, locate, open, wrap};
 }
 
 /// How a backend counts its devices, and opens one.
@@ -28,7 +28,7 @@ type Calls = (fn() -> Result<usize>, fn(usize) -> Result<Device>);
 /// The backends whose features are on.
 const BUILT: &[(&str, Calls)] = &[
     #[cfg(feature = "wgpu")]
-    ("wgpu", (|| Ok(comm_wgpu::adapters()?.len()), comm_wgpu::open)),
+    ("wgpu", (comm_wgpu::count, comm_wgpu::open)),
     #[cfg(feature = "cuda")]
     ("cuda", (comm_cuda::count, comm_cuda::open)),
     #[cfg(feature = "hip")]

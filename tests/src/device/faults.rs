@@ -19,7 +19,7 @@ suite!(
 );
 
 /// `len` roots and leaves a rank. Odd leaves point at the next rank, and even ones at their own.
-fn ring(rank: &Rank, len: usize) -> starforest::Result<Forest> {
+fn half_local(rank: &Rank, len: usize) -> starforest::Result<Forest> {
     Forest::new(&rank.comm, len, (0..len).map(|leaf| Edge::new(leaf, owner(rank, leaf), leaf)))
 }
 
@@ -106,7 +106,7 @@ fn arrays_past_the_binding_limit(rank: &Rank) -> Outcome {
 fn kernels_and_exchanges_share_a_stream(rank: &Rank) -> Outcome {
     const LEN: usize = 1024;
     needs_a_device(rank)?;
-    let mut plan = ring(rank, LEN)?.plan::<u32>(1)?;
+    let mut plan = half_local(rank, LEN)?.plan::<u32>(1)?;
     let seed = |rank: usize, i: usize| (rank * LEN + i) as u32;
     let mut x = rank.array(&(0..LEN).map(|i| seed(rank.comm.rank(), i)).collect::<Vec<_>>())?;
     let (mut roots, mut leaves) = (rank.device.zeros(LEN)?, rank.device.zeros(LEN)?);
@@ -146,7 +146,7 @@ fn check_bcast(
 fn staging_is_never_stale(rank: &Rank) -> Outcome {
     needs_a_device(rank)?;
     let (host, device) = (&starforest::host(), &rank.device);
-    let mut plan = ring(rank, 100)?.plan(1)?;
+    let mut plan = half_local(rank, 100)?.plan(1)?;
     let turns = [[host, device], [device, host], [device, device], [host, host]].repeat(2);
     turns
         .into_iter()
@@ -171,7 +171,7 @@ fn messages_are_staged(rank: &Rank) -> Outcome {
 
 fn refusals_touch_nothing(rank: &Rank) -> Outcome {
     needs_a_device(rank)?;
-    let mut plan = ring(rank, 4)?.plan::<u64>(1)?;
+    let mut plan = half_local(rank, 4)?.plan::<u64>(1)?;
     let (roots, mut leaves) = (rank.array(&[1; 4])?, rank.array(&[2; 4])?);
     let here = format!("rank {}: ", rank.comm.rank());
     let closure = |a: u64, b: u64| a + b;
@@ -189,7 +189,7 @@ fn wrapped_buffers_that_overlap_are_refused(rank: &Rank) -> Outcome {
     needs(backend(rank) == "wgpu", "wgpu")?;
     #[cfg(feature = "wgpu")]
     {
-        let mut plan = ring(rank, 2)?.plan::<u32>(1)?;
+        let mut plan = half_local(rank, 2)?.plan::<u32>(1)?;
         let ours = rank.array(&[7, 8, 0, 0])?;
         let buffer = starforest::wgpu::locate(&ours)?.buffer;
         let wrap = || starforest::wgpu::wrap::<u32>(&rank.device, buffer);

@@ -21,7 +21,7 @@ pub fn scramble(from: &DeviceBuffer<u32>, to: &mut DeviceBuffer<u32>) -> Outcome
         return on_wgpu(gpu, from, to);
     }
     #[cfg(feature = "gpu")]
-    if let Some(gpu) = comm_gpu::Gpu::of(to.device()) {
+    if let Ok(gpu) = comm_gpu::Gpu::of(to.device()) {
         return on_gpu(&gpu, from, to);
     }
     Err(Skip("needs a device".into()).into())

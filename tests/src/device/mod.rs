@@ -57,28 +57,4 @@ pub(crate) fn all() -> Vec<Test> {
     [faults::TESTS, mixed::TESTS, traffic::TESTS].concat()
 }
 
-/// The device tests on thread ranks, whatever device the rest of the suite is given.
-#[cfg(all(test, any(feature = "wgpu", feature = "emulated")))]
-mod threads {
-    fn run_all(name: &str) {
-        for test in super::all() {
-            println!("{}", test.name);
-            crate::harness::on_threads(3, |rank| {
-                let device = super::open(name, &rank.comm)?;
-                (test.run)(&super::Rank { comm: rank.comm.clone(), device })
-            });
-        }
-    }
-
-    #[test]
-    #[cfg(feature = "wgpu")]
-    fn on_wgpu() {
-        run_all("wgpu");
-    }
-
-    #[test]
-    #[cfg(feature = "emulated")]
-    fn on_the_emulated_driver() {
-        run_all("emulated");
-    }
-}
+on_each_device!(super::all);

@@ -73,6 +73,11 @@ fn an_index_map_updates_its_ghosts(rank: &Rank) -> Outcome {
     assert_eq!((map.local(next + 1), map.global(6), map.local_len()), (None, None, 6));
 
     let mut whole = rank.array(&[&globals[..4], &[0, 0]].concat())?;
+    let (mut apart, words) = (map.forest().plan(1)?, ["in_place_forest"]);
+    refused(apart.bcast_in_place(&mut whole, Replace), &words);
+    refused(apart.reduce_in_place_while(&mut whole, Sum, |_| ()), &words);
+    let mut bundle = map.forest().bundle::<(u64,)>([1])?;
+    refused(bundle.bcast_in_place_while((&mut whole,), Replace, |_| ()), &words);
     map.in_place_forest()?.plan(1)?.bcast_in_place(&mut whole, Replace)?;
     same_bits("in place", &whole.to_vec()?, &globals)?;
 

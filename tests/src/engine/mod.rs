@@ -13,6 +13,8 @@ mod values;
 
 use starforest::prelude::*;
 
+use crate::harness::ring;
+
 pub(crate) fn all() -> Vec<crate::harness::Test> {
     let basics = [collectives::TESTS, graphs::TESTS, values::TESTS, arrays::TESTS, layouts::TESTS];
     [&basics[..], &[order::TESTS, steady::TESTS, properties::TESTS]].concat().concat()
@@ -21,11 +23,6 @@ pub(crate) fn all() -> Vec<crate::harness::Test> {
 /// The rank after this one, and the one before, on a ring.
 fn beside(comm: &Comm) -> (usize, usize) {
     ((comm.rank() + 1) % comm.size(), (comm.rank() + comm.size() - 1) % comm.size())
-}
-
-/// The forest in which leaf `i` points at root `i` of the next rank.
-fn ring(comm: &Comm, len: usize) -> starforest::Result<Forest> {
-    Forest::new(comm, len, (0..len).map(|i| Edge::new(i, beside(comm).0, i)))
 }
 
 /// Lengths of `f64` messages that travel whole, and in pieces or in place.

@@ -121,7 +121,7 @@ fn any_boxes(rank: &Rank) -> Outcome {
 }
 
 fn a_batch(rank: &Rank) -> Outcome {
-    let (size, options) = (rank.comm.size(), FftOptions::new().batched());
+    let (size, options) = (rank.comm.size(), FftOptions::new().batched(true));
     let (rows, planes) = (cut(rank, [1, size, 1]), cut(rank, [1, size, 1, 1]));
     let (flat, solid) = (Case::new(rank, [3, 5, 8], &rows), Case::new(rank, [2, 5, 4, 3], &planes));
     check::<f64, 3>(rank, &Case { options: options.clone(), first_axis: 1, ..flat })?;

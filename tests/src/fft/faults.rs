@@ -40,7 +40,7 @@ fn slabs<const N: usize>(
 }
 
 fn a_bad_shape(rank: &Rank) -> Outcome {
-    let (plain, batched) = (FftOptions::new(), FftOptions::new().batched());
+    let (plain, batched) = (FftOptions::new(), FftOptions::new().batched(true));
     let local = |shape: &[usize], options| LocalFft::<f32>::new(&rank.device, shape, options);
     refused(local(&[4, 0], &plain), &["axis 1", "length 0"]);
     refused(local(&[0, 4], &batched), &["batch", "length 0"]);

@@ -62,7 +62,7 @@ fn unequal_pieces(rank: &Rank) -> Outcome {
 fn boxes_of_a_batch(rank: &Rank) -> Outcome {
     let ((me, size), shape) = (rank.place(), [2, 6, 7]);
     let pieces = [me, me + size].map(|i| Patch::split(shape, [1, 2, size], i).with_axes([2, 0, 1]));
-    let options = FftOptions::new().batched();
+    let options = FftOptions::new().batched(true);
     let mut fft =
         GatheredFft::from_patches(&rank.comm, 0, Some(&rank.device), shape, &pieces, &options)?;
     let (values, own) = (random::<C64>(84), cells(shape, &pieces));

@@ -35,7 +35,7 @@ fn check_against<T: Value>(
     batched: bool,
     expected: &[C64],
 ) -> Outcome {
-    let options = if batched { FftOptions::new().batched() } else { FftOptions::new() };
+    let options = FftOptions::new().batched(batched);
     let mut fft = LocalFft::<T>::new(device, shape, &options)?;
     let values = random::<T>(shape.iter().product());
     let (field, mut spectrum) = (device.upload(&values)?, device.zeros(fft.spectrum_len())?);
@@ -103,7 +103,7 @@ fn a_round_trip_of_a_million_points(rank: &Rank) -> Outcome {
 
 fn check_norm<T: Value>(device: &Device, norm: Norm, [there, back]: [f64; 2]) -> Outcome {
     let (shape, values) = ([2, 4, 9], random::<T>(72));
-    let mut fft = LocalFft::new(device, &shape, &FftOptions::new().batched().norm(norm))?;
+    let mut fft = LocalFft::new(device, &shape, &FftOptions::new().batched(true).norm(norm))?;
     let (mut field, mut spectrum) = (device.upload(&values)?, device.zeros(fft.spectrum_len())?);
     let times =
         |values: Vec<C64>, factor: f64| values.iter().map(|x| x * factor).collect::<Vec<_>>();

@@ -31,7 +31,8 @@ fn set_up_does_not_follow_the_cells(rank: &Rank) -> Outcome {
 fn a_steady_step_allocates_nothing(rank: &Rank) -> Outcome {
     let halo = Halo::new(&rank.comm, [9, 8, 7], &HaloOptions::new().periodic([true; 3]))?;
     let (mut plan, mut bundle) = (halo.plan::<f64>(1)?, halo.bundle::<(f64, f64)>([1, 1])?);
-    let (mut rows, mut columns) = (Array3::zeros(halo.shape()), Array3::zeros(halo.shape().f()));
+    let (mut rows, mut columns) =
+        (Array3::zeros(halo.array_shape()), Array3::zeros(halo.array_shape().f()));
     let mut step = || {
         plan.update(&mut rows)?;
         plan.update_while(&mut columns, |_| ())?;

@@ -34,7 +34,7 @@ fn large_fields_in_any_order(rank: &Rank) -> Outcome {
     let options = HaloOptions::new().periodic([true; 3]).widths([1, 2, 1]);
     let halo =
         Halo::new(&rank.comm, [2 * rank.comm.size(), 70, 40], &options.process_grid([0, 1, 1]))?;
-    let (mut plan, [a, b, c]) = (halo.plan::<u64>(1)?, halo.shape());
+    let (mut plan, [a, b, c]) = (halo.plan::<u64>(1)?, halo.array_shape());
     let value = |at| halo.to_global(at).map_or(0, |[i, j, k]| (i * 10_000 + j * 100 + k) as u64);
     let updated = Array3::from_shape_fn([a, b, c], |at| value(at.into()));
     let mut summed = updated.clone();
@@ -125,7 +125,7 @@ fn owned_cells_go_to_one_rank(rank: &Rank) -> Outcome {
     let mut all = Array2::zeros(whole.array_shape());
     let mut plan = Redistribution::new(comm, shape, &[halo.patch()], &[whole])?.plan(1)?;
     let value = |at| halo.to_global(at).map_or(99, |[i, j]| 10 * i + j);
-    let field = Array2::from_shape_fn(halo.shape().f(), |at| value(at.into()));
+    let field = Array2::from_shape_fn(halo.array_shape().f(), |at| value(at.into()));
     if comm.rank() == 0 {
         refused(plan.forward(&field, &mut Array2::zeros(shape)), &["`to`", "[5, 7]", "[7, 5]"]);
     }

@@ -158,7 +158,7 @@ fn several_fields(rank: &Rank) -> Outcome {
 fn regions_and_indices(rank: &Rank) -> Outcome {
     fn check<const N: usize>(rank: &Rank, seed: u64) -> Outcome {
         let halo = Model::<N>::random(&rank.comm, &mut Rng::with_seed(3000 + seed), 1)?.halo;
-        let (owned, widths, shape) = (halo.owned(), halo.widths(), halo.shape());
+        let (owned, widths, shape) = (halo.owned(), halo.widths(), halo.array_shape());
         let mut marks = ArrayD::<u8>::zeros(&shape[..]);
         marks.slice_each_axis_mut(along(&halo.interior())).map_inplace(|mark| *mark += 1);
         for part in halo.boundary() {

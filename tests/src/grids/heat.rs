@@ -29,10 +29,11 @@ fn steps_match_a_serial_stencil(rank: &Rank) -> Outcome {
     let halo = Halo::new(&rank.comm, shape, &HaloOptions::new().periodic([true; 3]))?;
     let ([i, j, k], [x, y, z]) = (halo.owned(), halo.owned_local());
     let (ours, owned) = (s![i, j, k], s![x, y, z]);
-    let mut field = Array3::from_elem(halo.shape(), f64::NAN);
+    let mut field = Array3::from_elem(halo.array_shape(), f64::NAN);
     field.slice_mut(owned).assign(&global.slice(ours));
 
-    let (smoother, mut plan) = (kernels::Smoother::new(&rank.device, halo.shape())?, halo.plan(1)?);
+    let (smoother, mut plan) =
+        (kernels::Smoother::new(&rank.device, halo.array_shape())?, halo.plan(1)?);
     let (mut u, mut next) = (rank.device.zeros(field.len())?, rank.device.zeros(field.len())?);
     u.copy_from(&field)?;
     for _ in 0..3 {

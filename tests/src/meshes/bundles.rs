@@ -58,14 +58,14 @@ fn every_call_and_form(rank: &Rank) -> Outcome {
 }
 
 /// Entry 1 is a leaf of the next rank's entry 0.
-fn ring(rank: &Rank) -> starforest::Result<(Forest, u32, u32)> {
+fn one_ghost(rank: &Rank) -> starforest::Result<(Forest, u32, u32)> {
     let (me, ranks) = rank.place();
     let forest = Forest::new(&rank.comm, 1, [Edge::new(1, (me + 1) % ranks, 0)])?;
     Ok((forest, me as u32, ((me + 1) % ranks) as u32))
 }
 
 fn in_place(rank: &Rank) -> Outcome {
-    let (forest, me, next) = ring(rank)?;
+    let (forest, me, next) = one_ghost(rank)?;
     let mut bundle = forest.bundle::<(u32, u32)>([1, 2])?;
     let (mut one, mut two) = (rank.array(&[me, 0])?, [me, 10 + me, 0, 0]);
     bundle.bcast_in_place_while((&mut one, &mut two), Replace, |(_, two)| two[0] = 77)?;
@@ -77,7 +77,7 @@ fn in_place(rank: &Rank) -> Outcome {
 
 fn closures_and_no_allocation(rank: &Rank) -> Outcome {
     needs(rank.device.is_host(), "the host")?;
-    let (forest, me, next) = ring(rank)?;
+    let (forest, me, next) = one_ghost(rank)?;
     let mut bundle = forest.bundle::<(u32, f64)>([1, 1])?;
     let (mut digits, mut sums) = ([0; 2], [0.0; 2]);
     let append = |old: u32, new: u32| 1000 * old + new;
@@ -90,7 +90,7 @@ fn closures_and_no_allocation(rank: &Rank) -> Outcome {
 }
 
 fn mistakes(rank: &Rank) -> Outcome {
-    let (forest, me, next) = ring(rank)?;
+    let (forest, me, next) = one_ghost(rank)?;
     refused(forest.bundle::<(u32, u8)>([1, 0]), &["u8 with block 0"]);
     if rank.comm.size() > 1 {
         let blocks = if me == 0 { [1, 2] } else { [2, 1] };

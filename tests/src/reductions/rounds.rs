@@ -4,7 +4,7 @@ use starforest::prelude::*;
 use starforest::{Error, Result};
 
 use crate::allocations::measure;
-use crate::harness::{Outcome, Rank, needs, refused, same_bits};
+use crate::harness::{Outcome, Rank, needs, refused, ring, same_bits};
 
 suite!(
     values_combine_as_in_allreduce,
@@ -135,14 +135,12 @@ fn rounds_may_have_any_lengths(rank: &Rank) -> Outcome {
     Ok(())
 }
 
-fn ring(comm: &Comm) -> Result<Plan<usize>> {
-    Forest::new(comm, 1, [Edge::new(0, (comm.rank() + 1) % comm.size(), 0)])?.plan(1)
-}
-
 fn batches_fly_beside_each_other_and_exchanges(rank: &Rank) -> Outcome {
     let ((me, ranks), comm) = (rank.place(), &rank.comm);
-    let (mut plan, mut batches) =
-        (ring(comm)?, [Batch::new(comm)?, Batch::new(comm)?, Batch::new(comm)?]);
+    let (mut plan, mut batches) = (
+        ring(comm, 1)?.plan::<usize>(1)?,
+        [Batch::new(comm)?, Batch::new(comm)?, Batch::new(comm)?],
+    );
     for step in 0..12 {
         // Each rank has orders of its own.
         let (order, mut leaf) = ([0, 1, 2].map(|k| (k + me + step) % 3), [0]);

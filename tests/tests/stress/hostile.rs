@@ -37,8 +37,7 @@ pub fn run<R: Send>(
 
 /// Runs `work`, and counts the letters with contents, and the channels' messages, that it sends.
 pub fn count<R>(comm: &Comm, work: impl FnOnce() -> Result<R>) -> Result<(R, [usize; 2])> {
-    let transport: &dyn std::any::Any = comm.setup().transport();
-    let Hostile { letters, messages, .. } = transport.downcast_ref().expect("started by `run`");
+    let Hostile { letters, messages, .. } = comm.setup().transport_as().expect("started by `run`");
     let before = [letters.load(Relaxed), messages.load(Relaxed)];
     Ok((work()?, [letters.load(Relaxed) - before[0], messages.load(Relaxed) - before[1]]))
 }
@@ -134,6 +133,10 @@ impl Channel for Slow {
 
     fn inbox(&self) -> &[u8] {
         self.inner.inbox()
+    }
+
+    fn mark_read(&mut self) {
+        self.inner.mark_read();
     }
 
     fn diagnose(&mut self) -> Result<(), Fault> {

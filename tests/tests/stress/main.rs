@@ -7,21 +7,16 @@ mod hostile;
 #[allow(dead_code, reason = "shared with the launchers' tests")]
 #[path = "../job/mod.rs"]
 mod job;
+mod loans;
 #[cfg(feature = "mpi")]
 mod processes;
 mod programs;
 mod scale;
 mod size;
 
-use starforest::prelude::*;
+use starforest_tests::harness::ring;
 
 /// `long` if `STARFOREST_STRESS` is set.
 fn amount<T>(quick: T, long: T) -> T {
     if std::env::var_os("STARFOREST_STRESS").is_some() { long } else { quick }
-}
-
-/// The forest in which leaf `i` points at root `i` of the next rank.
-fn ring(comm: &Comm, len: usize) -> starforest::Result<Forest> {
-    let next = (comm.rank() + 1) % comm.size();
-    Forest::new(comm, len, (0..len).map(|i| Edge::new(i, next, i)))
 }

@@ -36,28 +36,6 @@ fn memory_and_handles_last_on_each_route() {
     }
 }
 
-#[test]
-#[ignore = "needs 16 GiB; `cargo xtask stress` runs it"]
-fn a_message_can_pass_2_gib_on_each_route() {
-    const BLOCK: usize = 1 << 20;
-    const BLOCKS: usize = 2100;
-    let send = |comm: &Comm| {
-        let edges = (0..comm.rank() * BLOCKS).map(|i| Edge::new(i, 0, i));
-        let forest = Forest::new(comm, (1 - comm.rank()) * BLOCKS, edges)?;
-        let (mut plan, mut array) = (forest.plan::<u8>(BLOCK)?, vec![0; BLOCKS * BLOCK]);
-        let marks = (0..array.len()).step_by(BLOCK / 2 - 1).chain([array.len() - 1]);
-        let mark = |at: usize| (at % 251 + 1) as u8;
-        marks.clone().filter(|_| comm.rank() == 0).for_each(|at| array[at] = mark(at));
-        let (roots, leaves) = array.split_at_mut(forest.root_count() * BLOCK);
-        plan.bcast_while(roots, leaves, Replace, || ())?;
-        assert!(marks.clone().all(|at| array[at] == mark(at)));
-        Ok(())
-    };
-    for route in ROUTES {
-        Job::new(2).env("STARFOREST_ROUTE", route).patience(600).passes(|| launch(send));
-    }
-}
-
 const FATES: [&str; 4] = ["error", "panic", "return", "kill"];
 const PHASES: [&str; 6] = ["start", "forest", "plan", "in flight", "unpacking", "batch"];
 

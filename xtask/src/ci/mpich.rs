@@ -24,9 +24,7 @@ pub fn check(filter: Option<&str>) -> Result {
     let mpi = Mpi::of(&prefix.join("bin/mpicc"))?;
     // This builds the suite's program too.
     process::run(
-        &mut mpi.cargo(
-            "test --package starforest-tests --features mpi --test launchers -- --skip 2_gib",
-        ),
+        &mut mpi.cargo("test --package starforest-tests --features mpi --test launchers"),
     )?;
     for &(route, ranks, part) in JOBS {
         println!("-- {route} on {ranks} ranks {part}");

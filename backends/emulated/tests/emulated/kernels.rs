@@ -42,7 +42,7 @@ fn mistakes_are_errors() {
     // SAFETY: it is refused.
     assert_fails(unsafe { gpu.launch(&foreign, Grid::covering(1, 1), &[]) }, "the kernel belongs");
     assert!(matches!(gpu.device().zeros::<u8>(1 << 50), Err(Error::OutOfMemory { .. })));
-    assert!(Gpu::of(&comm_host::device()).is_none());
+    assert_fails(Gpu::of(&comm_host::device()).map(drop), "host is not a CUDA or HIP device");
 }
 
 #[test]
@@ -100,8 +100,11 @@ fn prebuilt_kernels_are_loaded_and_never_replaced_silently() {
     let program =
         Program::all().into_iter().find(|known| known.name() == "moves_replace_1").unwrap();
     std::fs::create_dir_all(format!("{folder}/emulated")).unwrap();
-    let image = comm_emulated::compile(&program).unwrap();
-    std::fs::write(format!("{folder}/emulated/{}", program.file_name()), image).unwrap();
+    let contents = Program::file_contents(&comm_emulated::compile(&program).unwrap());
+    let file = format!("{folder}/emulated/{}", program.file_name());
+    std::fs::write(&file, &contents[..contents.len() - 1]).unwrap();
+    assert!(child().contains("cut short"));
+    std::fs::write(&file, contents).unwrap();
     assert!(child().contains("result: Ok([2, 1])"));
     std::fs::remove_dir_all(&folder).unwrap();
 }

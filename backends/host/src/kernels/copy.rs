@@ -34,7 +34,8 @@ macro_rules! by_size {
 /// Copies evenly spaced rows within an array, from each of `ends`' sources to its target.
 ///
 /// # Safety
-/// All rows are in bounds, and none is both read and written.
+/// All rows are in bounds, and none is both read and written. They have the length for which
+/// the kernel was chosen.
 pub(crate) type ShiftKernel = unsafe fn(ends: [(*mut u8, *const u8); 2], rows: Rows);
 
 /// How many short rows ahead a shift prefetches. Each lies in a cache line of its own.
@@ -129,7 +130,7 @@ unsafe fn list<const GATHER: bool, const N: usize>(
 unsafe fn any_rows<const GATHER: bool>(to: *mut u8, from: *const u8, all: Rows) {
     #[cfg(target_arch = "x86_64")]
     if (65..CACHED_BYTES).contains(&all.len) && is_x86_feature_detected!("avx2") {
-        // SAFETY: the same contract, and the processor has the instructions.
+        // SAFETY: the same contract; the rows are long enough, and the processor has AVX2.
         return unsafe { rows_avx2::<GATHER>(to, from, all) };
     }
     // SAFETY: the same contract.

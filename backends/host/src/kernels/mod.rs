@@ -13,7 +13,8 @@ pub(crate) use copy::{gather, permute, replace, shift};
 /// A block is `unit` bytes. It writes through `to`, and reads `from`: either may be the array.
 ///
 /// # Safety
-/// All of those blocks are in bounds, and the array and the buffer do not overlap.
+/// All of those blocks are in bounds, and the array and the buffer do not overlap. `unit`
+/// is the size for which the kernel was chosen.
 pub(crate) type ListKernel = unsafe fn(to: *mut u8, from: *const u8, list: List<'_>, unit: usize);
 
 /// Like a [`ListKernel`], on evenly spaced rows of the array.

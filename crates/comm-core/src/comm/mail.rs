@@ -24,6 +24,8 @@ impl Topic {
     pub const RECEIPT: Self = Self(u32::MAX - 1);
     /// Data between ranks that know of each other.
     pub const EXPECTED: Self = Self(u32::MAX - 2);
+    /// The same, from the transport itself.
+    pub const TRUSTED: Self = Self(u32::MAX - 5);
     const REPORT_LEAVING: Self = Self(u32::MAX - 3);
     const LEFT: Self = Self(u32::MAX - 4);
 }

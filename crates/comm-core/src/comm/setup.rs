@@ -1,5 +1,6 @@
 //! The calls from which collective constructors are built.
 
+use std::any::Any;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Weak;
 
@@ -20,9 +21,20 @@ type Letters = Vec<(usize, Vec<u8>)>;
 pub struct Setup<'a>(pub(super) &'a Comm);
 
 impl<'a> Setup<'a> {
-    /// The transport underneath.
-    pub fn transport(self) -> &'a dyn Transport {
+    /// Not public, since a transport trusts that its callers keep to its contract.
+    pub(crate) fn transport(self) -> &'a dyn Transport {
         self.0.mail().transport()
+    }
+
+    /// The transport underneath, for those who can name its type.
+    pub fn transport_as<T: Transport>(self) -> Option<&'a T> {
+        (self.transport() as &dyn Any).downcast_ref()
+    }
+
+    /// See [`Transport::status`].
+    #[inline]
+    pub fn status(self) -> Result<()> {
+        self.transport().status()
     }
 
     /// The transport's number for a rank of this communicator.
@@ -120,12 +132,26 @@ impl<'a> Setup<'a> {
         letters: Vec<(usize, Vec<u8>)>,
         from: &[usize],
     ) -> Result<Vec<Vec<u8>>> {
-        self.0.next_call(|call| self.deliver_in(call, name, letters, from).map(Ok))
+        self.0.next_call(|call| self.deliver_in(call, Topic::EXPECTED, name, letters, from).map(Ok))
+    }
+
+    /// [`deliver`](Self::deliver), for the letters by which a transport opens channels. Only a
+    /// caller that can name its type can send them, so it may trust what they say.
+    pub fn deliver_as<T: Transport>(
+        self,
+        name: &str,
+        letters: Vec<(usize, Vec<u8>)>,
+        from: &[usize],
+    ) -> Result<Vec<Vec<u8>>> {
+        let other = || Error::invalid(format_args!("{name} belongs to another transport"));
+        self.transport_as::<T>().ok_or_else(other)?;
+        self.0.next_call(|call| self.deliver_in(call, Topic::TRUSTED, name, letters, from).map(Ok))
     }
 
     fn deliver_in(
         self,
         call: Call,
+        topic: Topic,
         name: &str,
         letters: Letters,
         from: &[usize],
@@ -138,12 +164,12 @@ impl<'a> Setup<'a> {
             if to == comm.rank() {
                 own = Some(letter);
             } else {
-                comm.send(call, Topic::EXPECTED, to, letter)?;
+                comm.send(call, topic, to, letter)?;
             }
         }
         let receive = |&from: &usize| match own.take_if(|_| from == comm.rank()) {
             Some(letter) => Ok(letter),
-            None => comm.receive(call, Topic::EXPECTED, from, name),
+            None => comm.receive(call, topic, from, name),
         };
         let arrived = from.iter().map(receive).collect::<Result<_>>()?;
         comm.flush(name).map(|()| arrived)

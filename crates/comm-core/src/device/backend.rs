@@ -6,7 +6,7 @@ pub use super::checked::{Prepared, Stage, check_op, copy};
 #[cfg(feature = "fft")]
 pub use super::fft;
 pub use super::groups::Groups;
-pub use super::pointers::{device_pointer, pointer_api};
+pub use super::pointers::{Pointers, device_pointer, pointer_api};
 pub use super::reductions;
 use crate::backend::{Builtin, Combine, Indices, View, ViewMut};
 use crate::{Device, Error, Result};
@@ -55,13 +55,8 @@ pub trait Backend: Any + Send + Sync {
         Ok(None)
     }
 
-    /// The API whose pointers it has, such as `cuda`, if a GPU-aware MPI could take them.
-    fn pointer_api(&self) -> Option<&'static str> {
-        None
-    }
-
-    /// Where `region` starts, as a pointer of that API.
-    fn pointer(&self, _region: Region<'_>) -> Option<*mut u8> {
+    /// Its raw pointers, if a GPU-aware MPI could take them.
+    fn pointers(&self) -> Option<&dyn Pointers> {
         None
     }
 

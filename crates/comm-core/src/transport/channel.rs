@@ -44,15 +44,18 @@ pub trait Channel: Send {
     /// unpack. The peer may take its turn either way.
     ///
     /// # Safety
-    /// The memory that `cargo` lends stays valid, and its source unchanged, until this returns
-    /// [`Flow::Done`], or [`recall`](Self::recall) returns.
+    /// Every call of a turn passes the same turn and pointers. The source of `cargo` has
+    /// `turn.sent` bytes, and its target `turn.received` others. They stay valid, and the source
+    /// unchanged, until this returns [`Flow::Done`], or [`recall`](Self::recall) returns. That is
+    /// due after a fault or a panic too; dropping the channel is no substitute.
     #[allow(unsafe_code)]
     unsafe fn stream(&mut self, _turn: Turn, _cargo: &mut dyn Cargo) -> Result<Flow, Fault> {
         Err(Fault::OutOfTurn)
     }
 
     /// Takes back all memory lent to an unfinished [`stream`](Self::stream). Where that is
-    /// impossible, it ends the job with `cause`.
+    /// impossible, it ends the job with `cause`. A channel that keeps a pointer of the cargo's, or
+    /// passes it on, must implement this, and must not unwind from it while anything is lent.
     fn recall(&mut self, _cause: &dyn fmt::Display) {}
 
     /// Its turns in device memory, if it has any.

@@ -69,6 +69,7 @@ macro_rules! in_place {
             ops: impl Ops<F>,
             work: impl FnOnce(&mut D) -> R,
         ) -> Result<R> {
+            self.engine.check_shared_array()?;
             let begin = |bundle: &mut Self, data: &D| bundle.begin(Call::$call, data);
             self.overlap(Call::$call, begin, (data, ops), work)
         }

@@ -1,6 +1,8 @@
 //! The tuned path: one field in contiguous host memory, packed straight into the channels.
 #![allow(unsafe_code)]
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use comm_core::Result;
 use comm_core::backend::{Combine, Indices};
 use comm_core::transport::{Cargo, Channel, Fault, Flow, Turn};
@@ -137,7 +139,14 @@ impl Drop for Loans<'_> {
             Some(Err(error)) => error,
             None => &"a panic interrupted an exchange",
         };
-        self.wires.channels.iter_mut().for_each(|channel| channel.recall(cause));
+        // A third party's channel that panics must not leave the others' loans open.
+        let recall = |channel: &mut Box<dyn Channel>| {
+            catch_unwind(AssertUnwindSafe(|| channel.recall(cause))).err()
+        };
+        let mut panics: Vec<_> = self.wires.channels.iter_mut().filter_map(recall).collect();
+        if let Some(panic) = panics.pop().filter(|_| !std::thread::panicking()) {
+            resume_unwind(panic);
+        }
     }
 }
 

@@ -87,6 +87,7 @@ impl Engine {
     /// before they are written. Collective among neighbours.
     #[inline]
     pub fn exchange_in_place(&mut self, call: Call, arrays: &mut [Target<'_>]) -> Result<()> {
+        self.check_shared_array()?;
         self.step(call, None, State::Idle, |machine, leg| {
             machine.check_targets(leg, arrays)?;
             machine.check_in_place(leg, arrays)?;
@@ -117,6 +118,17 @@ impl Engine {
         self.step(Call::FetchAndOp, Some(Call::FetchAndOp), State::Idle, |machine, leg| {
             machine.check_fetch(leg, &roots, &fetched)?;
             Ok(machine.end_fetch(leg, roots, fetched))
+        })
+    }
+
+    /// Whether the forest's roots and leaves may index one array.
+    #[inline]
+    pub(crate) fn check_shared_array(&self) -> Result<()> {
+        self.forest.0.not_in_place.get().map_or(Ok(()), |instead| {
+            let reason = "is over a forest whose leaves have an array of their own";
+            let name = self.machine.wires.name();
+            let error = Error::invalid(format_args!("{name} {reason}; in place, use {instead}"));
+            Err(error.on_rank(self.forest.comm().rank()))
         })
     }
 
@@ -151,7 +163,7 @@ impl Engine {
         }
         let comm = self.forest.comm();
         let here = |error: Error| error.on_rank(comm.rank());
-        comm.setup().transport().status().map_err(here)?;
+        comm.setup().status().map_err(here)?;
         let leg = Leg::new(&self.forest.0, call).map_err(here)?;
         let trace = Trace::start(
             &mut self.machine.wires,

@@ -45,8 +45,8 @@ impl<T: Element> Plan<T> {
     }
 
     /// Finishes what [`begin_fetch_and_op`](Self::begin_fetch_and_op) started. Collective among
-    /// neighbours: the answers come
-    /// from the neighbours' own calls of this, so all ranks end their fetches in one order.
+    /// neighbours: the answers come from the neighbours' own calls of this, so all ranks end their
+    /// fetches in one order.
     pub fn end_fetch_and_op(
         &mut self,
         roots: &mut (impl DataMut<T> + ?Sized),

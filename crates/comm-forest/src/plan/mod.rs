@@ -115,6 +115,7 @@ impl<T: Element> Plan<T> {
         work: impl FnOnce(&mut D) -> R,
     ) -> Result<R> {
         let op = AnyOp::new(op);
+        self.engine.check_shared_array()?;
         self.engine.check_end(call, &[Target { data: data.as_view_mut(), op: op.erased() }])?;
         self.begin(call, data)?;
         let result = work(data);

@@ -1,15 +1,10 @@
-//! The sets of processes that have windows or graph communicators, and the right to block in MPI.
-//!
-//! Making and freeing those are blocking collectives, which hold the gate. If two threads of each
-//! of two ranks entered them in opposite orders, neither would return. So a constructor first
-//! gathers a token from every process in it, while other threads can still pass the gate.
+//! The sets of processes that have windows or graph communicators.
 
 use std::collections::BTreeMap;
 use std::ffi::c_int;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use comm_core::{BitAnd, Comm, Result};
+use comm_core::{Comm, Result};
 
 use super::OPENING;
 use super::blocking::free_comm;
@@ -19,44 +14,7 @@ use super::window::Window;
 use crate::communicators::create;
 use crate::request::RawComm;
 use crate::runtime::{Mpi, lock};
-
-/// Whether a thread of this process holds the token.
-static TAKEN: AtomicBool = AtomicBool::new(false);
-
-struct Token;
-
-impl Token {
-    fn take() -> Option<Self> {
-        if TAKEN.swap(true, Ordering::Acquire) { None } else { Some(Self) }
-    }
-
-    /// Returns once every rank of `comm` has its own. Collective.
-    fn gather(comm: &Comm, is_leader: bool) -> Result<Self> {
-        // The lowest process keeps its token between tries, and the others try only once it has
-        // it. So rivals queue at their leader, and no circle of them can form.
-        let (mut token, mut leader_has_it) = (None, true);
-        loop {
-            if is_leader || leader_has_it {
-                token = token.or_else(Self::take);
-            }
-            let mut flags = [token.is_some(), token.is_some() || !is_leader].map(u8::from);
-            comm.allreduce_slice(&mut flags, BitAnd)?;
-            match token {
-                Some(token) if flags[0] == 1 => return Ok(token),
-                _ if !is_leader => token = None,
-                _ => {}
-            }
-            leader_has_it = flags[1] == 1;
-            std::thread::yield_now();
-        }
-    }
-}
-
-impl Drop for Token {
-    fn drop(&mut self) {
-        TAKEN.store(false, Ordering::Release);
-    }
-}
+use crate::token::Token;
 
 /// A set of processes, which all `Comm`s of them share.
 pub(super) struct Group {
@@ -99,7 +57,7 @@ impl Groups {
         let far = |rank| comm.setup().transport_rank(rank) as c_int;
         let mut members: Vec<_> = (0..comm.size()).map(far).collect();
         members.sort_unstable();
-        let _token = Token::gather(comm, members[0] == far(comm.rank()))?;
+        let _token = Token::of_comm(comm)?;
         if let Some(group) = lock(&self.known).get(&members).cloned() {
             return Ok(Visit { comm, group, _token });
         }

@@ -32,7 +32,7 @@ pub(super) struct Link {
     first_tags: [c_int; 2],
     pub outbox: Vec<u8>,
     pub inbox: Vec<u8>,
-    /// The owner of the device memory that the last direct turn used.
+    /// The owner of the device memory that a direct turn in flight uses.
     pub device_boxes: Option<Arc<dyn Send + Sync>>,
     /// Persistent requests by slot; a send with its length.
     pub sends: [Option<(Request, usize)>; TAGS],
@@ -51,7 +51,8 @@ pub(super) struct Link {
 enum Farewell {
     #[default]
     None,
-    InFlight(Request, Box<u64>),
+    /// Its one count is in a `Vec`, which unlike a `Box` may move while MPI points into it.
+    InFlight(Request, Vec<u64>),
     Done(u64),
 }
 
@@ -60,7 +61,7 @@ impl Farewell {
         if let Self::InFlight(request, count) = self
             && request.test(mpi)?
         {
-            *self = Self::Done(**count);
+            *self = Self::Done(count[0]);
         }
         Ok(if let Self::Done(count) = self { Some(*count) } else { None })
     }
@@ -104,10 +105,10 @@ impl Link {
     pub(super) fn peers_total(&mut self, mpi: &Mpi) -> Result<Option<u64>> {
         let from = self.incoming(FAREWELL);
         if matches!(self.theirs, Farewell::None) && from.has_arrived(mpi)? {
-            let mut count = Box::new(0_u64);
-            // SAFETY: the box is kept beside the request until it is complete.
+            let mut count = vec![0_u64];
+            // SAFETY: the count is kept beside the request until it is complete.
             let request =
-                unsafe { Request::receive(mpi, (&raw mut *count).cast(), 8, from, false)? };
+                unsafe { Request::receive(mpi, count.as_mut_ptr().cast(), 8, from, false)? };
             self.theirs = Farewell::InFlight(request, count);
         }
         self.theirs.test(mpi)
@@ -121,10 +122,10 @@ impl Link {
     /// Takes the steps towards retirement that need no waiting, and says whether it is complete.
     pub(super) fn wind_down(&mut self, mpi: &Mpi) -> Result<bool> {
         if matches!(self.ours, Farewell::None) {
-            let count = Box::new(self.sent);
-            // SAFETY: the box is kept beside the request until it is complete.
+            let count = vec![self.sent];
+            // SAFETY: the count is kept beside the request until it is complete.
             let request = unsafe {
-                Request::send(mpi, (&raw const *count).cast(), 8, self.outgoing(FAREWELL), false)?
+                Request::send(mpi, count.as_ptr().cast(), 8, self.outgoing(FAREWELL), false)?
             };
             self.ours = Farewell::InFlight(request, count);
             self.receiving.as_mut().map_or(Ok(()), |request| request.cancel(mpi))?;

@@ -100,7 +100,8 @@ impl MessageChannel {
             link.received += 1;
         }
         if link.sending.as_mut().map_or(Ok(true), |request| request.test(&mpi))? {
-            link.sending = None;
+            // Their device, and its stream, may now go before this link does.
+            (link.sending, link.device_boxes) = (None, None);
         }
         Ok(link.sending.is_none())
     }
@@ -214,7 +215,7 @@ impl Channel for MessageChannel {
 
     fn recall(&mut self, cause: &dyn Display) {
         let start = Instant::now();
-        while self.holds_lent_memory() && runtime::status().is_ok() {
+        while self.holds_lent_memory() {
             // A send cannot be cancelled: only the peer, or the end of the job, releases it.
             if start.elapsed() > RECALL {
                 runtime::abort(cause);

@@ -25,6 +25,7 @@ use shared::{Place, SharedMemory};
 
 use crate::request::RawComm;
 use crate::runtime::{Mpi, lock};
+use crate::transport::MpiTransport;
 
 const OPENING: &str = "opening a plan";
 
@@ -115,7 +116,7 @@ impl Routes {
             tags.push(tag);
             buffers.push(buffer);
         }
-        let offers = comm.setup().deliver(OPENING, letters, &ranks)?;
+        let offers = trade(comm, letters, &ranks)?;
         let offers = offers.iter().map(|offer| Offer::decode(offer)).collect::<Result<Vec<_>>>()?;
         let places: Vec<_> = offers.iter().map(|offer| offer.1.as_ref()).collect();
         let joined = shared::join(&self.shared, comm, &ranks, buffers, &places)?;
@@ -143,4 +144,9 @@ impl Routes {
         // Every channel is made before any error is returned, so that each winds down properly.
         channels.collect::<Vec<_>>().into_iter().filter_map(Result::transpose).collect()
     }
+}
+
+/// Trades the places and tags of channels, on which memory safety rests, with each of `ranks`.
+fn trade(comm: &Comm, letters: Vec<(usize, Vec<u8>)>, ranks: &[usize]) -> Result<Vec<Vec<u8>>> {
+    comm.setup().deliver_as::<MpiTransport>(OPENING, letters, ranks)
 }

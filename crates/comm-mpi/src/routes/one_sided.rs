@@ -15,7 +15,7 @@ use comm_core::{Comm, Result, Route};
 use super::groups::Groups;
 use super::phase::Phase;
 use super::window::Window;
-use super::{OPENING, zeroed};
+use super::{OPENING, trade, zeroed};
 use crate::runtime::Mpi;
 
 /// A slot's size, which keeps different senders off one cache line.
@@ -44,7 +44,7 @@ pub(super) fn open(
     let window = visit.group.windows.acquire(&visit, &bytes)?;
     let ranks: Vec<_> = peers.iter().map(|peer| peer.rank).collect();
     let letters = ranks.iter().zip(&ours).map(|(&rank, offset)| (rank, offset.encode())).collect();
-    let theirs = comm.setup().deliver(OPENING, letters, &ranks)?;
+    let theirs = trade(comm, letters, &ranks)?;
 
     let mut channels: Vec<Box<dyn Channel>> = Vec::new();
     for (i, (notices, buffer)) in notices.into_iter().zip(buffers).enumerate() {

@@ -61,7 +61,7 @@ pub(super) fn join(
     let asked = || (0..ranks.len()).filter(|&i| both[i].is_some());
     let letters = asked().map(|i| (ranks[i], guests[i].is_some().encode())).collect();
     let from: Vec<_> = asked().map(|i| ranks[i]).collect();
-    let mut answers = comm.setup().deliver(super::OPENING, letters, &from)?.into_iter();
+    let mut answers = super::trade(comm, letters, &from)?.into_iter();
 
     let mut channels = Vec::new();
     for ((own, guest), both) in buffers.into_iter().zip(guests).zip(both) {

@@ -179,7 +179,8 @@ impl<T: Element> RedistributionPlan<T> {
         self.plan.begin_bcast(from)
     }
 
-    /// Finishes what [`begin_forward`](Self::begin_forward) started.
+    /// Finishes what [`begin_forward`](Self::begin_forward) started, once the neighbours have
+    /// begun too.
     pub fn end_forward(&mut self, to: &mut (impl DataMut<T> + ?Sized)) -> Result<()> {
         self.to.check("to", to)?;
         self.plan.end_bcast(to, Replace)
@@ -192,7 +193,8 @@ impl<T: Element> RedistributionPlan<T> {
         self.plan.begin_reduce(to)
     }
 
-    /// Finishes what [`begin_backward`](Self::begin_backward) started.
+    /// Finishes what [`begin_backward`](Self::begin_backward) started, once the neighbours have
+    /// begun too.
     pub fn end_backward(&mut self, from: &mut (impl DataMut<T> + ?Sized)) -> Result<()> {
         self.from.check("from", from)?;
         self.plan.end_reduce(from, Replace)

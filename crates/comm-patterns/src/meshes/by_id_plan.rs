@@ -53,7 +53,8 @@ impl<T: Element> ByIdPlan<T> {
         self.plan.begin_bcast(items)
     }
 
-    /// Finishes what [`begin_gather`](Self::begin_gather) started.
+    /// Finishes what [`begin_gather`](Self::begin_gather) started, once the neighbours have
+    /// begun too.
     pub fn end_gather(&mut self, ordered: &mut (impl DataMut<T> + ?Sized)) -> Result<()> {
         self.plan.end_bcast(ordered, Replace)
     }
@@ -85,7 +86,8 @@ impl<T: Element> ByIdPlan<T> {
         self.back().begin_reduce(ordered)
     }
 
-    /// Finishes what [`begin_scatter`](Self::begin_scatter) started.
+    /// Finishes what [`begin_scatter`](Self::begin_scatter) started, once the neighbours have
+    /// begun too.
     pub fn end_scatter(&mut self, items: &mut (impl DataMut<T> + ?Sized)) -> Result<()> {
         self.back().end_reduce(items, Replace)
     }

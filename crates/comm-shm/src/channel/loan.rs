@@ -8,13 +8,15 @@ const NONE: u32 = 0;
 const OFFERED: u32 = 1;
 const READING: u32 = 2;
 
-pub(super) fn offer(own: &Buffer, array: *const u8, len: usize) {
+/// # Safety
+/// The `len` bytes of `array` stay valid and unchanged until [`revoke`] returns.
+pub(super) unsafe fn offer(own: &Buffer, array: *const u8, len: usize) {
     own.header().loan_address.store(array.expose_provenance() as u64, Relaxed);
     own.header().loan_len.store(len as u64, Relaxed);
     own.header().loan.store(OFFERED, Release);
 }
 
-/// After this, the peer does not read the array. It outwaits at most one copy.
+/// After this, the peer does not read the array. It outwaits at most one unpacking.
 pub(super) fn revoke(own: &Buffer) {
     while own.header().loan.compare_exchange(OFFERED, NONE, Acquire, Acquire) == Err(READING) {
         yield_now();

@@ -57,7 +57,8 @@ impl SharedChannel {
                 cargo.pack(0, self.outbox(turn)?);
                 self.send()?;
             }
-            Phase::Idle => self.greet(turn, cargo)?,
+            // SAFETY: the same contract.
+            Phase::Idle => unsafe { self.greet(turn, cargo)? },
             Phase::Greeted(ours) => match self.arrived()? {
                 None => return Ok(Flow::Waiting),
                 Some(WHOLE) => self.send_whole(cargo)?,
@@ -83,11 +84,14 @@ impl SharedChannel {
         Ok(Flow::Moved)
     }
 
-    fn greet(&mut self, turn: Turn, cargo: &mut dyn Cargo) -> Result<(), Fault> {
+    /// # Safety
+    /// That of [`Channel::stream`].
+    unsafe fn greet(&mut self, turn: Turn, cargo: &mut dyn Cargo) -> Result<(), Fault> {
         self.start(turn)?;
         let mut form = GREETING;
         if let Some(source) = cargo.source() {
-            loan::offer(self.buffer(0)?, source, turn.sent);
+            // SAFETY: the end of the turn revokes the loan, and so does `recall`.
+            unsafe { loan::offer(self.buffer(0)?, source, turn.sent) };
             form |= LENDS;
         }
         let borrows = match self.buffer(1)?.reach() {
@@ -110,6 +114,8 @@ impl SharedChannel {
         self.hand_over(WHOLE)
     }
 
+    /// # Safety
+    /// That of [`Channel::stream`].
     unsafe fn start_pieces(
         &mut self,
         ours: u8,
@@ -140,6 +146,8 @@ impl SharedChannel {
         self.swap_piece(progress, 0, cargo)
     }
 
+    /// # Safety
+    /// That of [`Channel::stream`].
     unsafe fn read_in_place(&mut self, cargo: &mut dyn Cargo) -> Result<(), Fault> {
         let (len, peers) = (self.turn.received, &*self.buffer(1)?);
         let claim = loan::claim(peers, len).ok_or(Fault::Closed)?;

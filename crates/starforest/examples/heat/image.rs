@@ -14,7 +14,7 @@ const COLOURS: [[f64; 3]; 3] = [[40.0, 80.0, 170.0], [245.0, 245.0, 245.0], [190
 /// Collects the plane in the middle of the first axis on rank 0, which writes it. Collective.
 pub fn draw_middle_plane(halo: &Halo<3>, field: &Array3<f64>, path: &str) -> Result {
     let (comm, [n, rows, columns]) = (halo.comm(), halo.global_shape());
-    let ([i, j, k], [_, height, width]) = (halo.owned(), halo.shape());
+    let ([i, j, k], [_, height, width]) = (halo.owned(), halo.array_shape());
     let (ours, layer) = match i.contains(&(n / 2)) {
         true => (Patch::new([j, k]), 1 + n / 2 - i.start),
         false => (Patch::new([0..0, 0..0]), 0),

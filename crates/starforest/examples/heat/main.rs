@@ -32,7 +32,7 @@ fn heat(comm: &Comm, options: &Options) -> Result {
     let device = starforest::device(options.text("--device").unwrap_or("host"), comm);
     let device = agree(comm, device.map_err(Into::into))?;
     let halo = Halo::new(comm, [n; 3], &HaloOptions::new().periodic([true; 3]))?;
-    let smoother = agree(comm, Smoother::new(&device, halo.shape()).map_err(Into::into))?;
+    let smoother = agree(comm, Smoother::new(&device, halo.array_shape()).map_err(Into::into))?;
     report(comm, "device", device.name());
     report(comm, "process_grid", list(halo.process_grid()));
 
@@ -40,7 +40,7 @@ fn heat(comm: &Comm, options: &Options) -> Result {
     let ([i, j, k], [x, y, z]) = (halo.owned(), halo.owned_local());
     let (owned, first) = (s![x, y, z], [i.start, j.start, k.start]);
     let global = |(i, j, k)| [first[0] + i, first[1] + j, first[2] + k];
-    let mut field = Array3::from_elem(halo.shape(), f64::NAN);
+    let mut field = Array3::from_elem(halo.array_shape(), f64::NAN);
     for (at, value) in field.slice_mut(owned).indexed_iter_mut() {
         let [i, j, k] = global(at);
         *value = ((i + 2 * j + 3 * k) % 13) as f64;

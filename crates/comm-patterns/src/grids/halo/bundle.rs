@@ -74,7 +74,8 @@ impl<F: Fields> HaloBundle<F> {
         self.bundle.begin_bcast(fields)
     }
 
-    /// Finishes what [`begin_update`](Self::begin_update) started.
+    /// Finishes what [`begin_update`](Self::begin_update) started, once the neighbours have
+    /// begun too.
     pub fn end_update(&mut self, fields: impl Targets<F>) -> Result<()> {
         check(&self.shapes, &fields)?;
         self.bundle.end_bcast(fields, Replace)
@@ -106,7 +107,8 @@ impl<F: Fields> HaloBundle<F> {
         self.bundle.begin_reduce(fields)
     }
 
-    /// Finishes what [`begin_reduce`](Self::begin_reduce) started.
+    /// Finishes what [`begin_reduce`](Self::begin_reduce) started, once the neighbours have
+    /// begun too.
     pub fn end_reduce(&mut self, fields: impl Targets<F>, ops: impl Ops<F>) -> Result<()> {
         check(&self.shapes, &fields)?;
         self.bundle.end_reduce(fields, ops)

@@ -24,7 +24,7 @@ use super::{Patch, cells};
 /// A grid of `N` dimensions, from 1 to 4, of which each rank owns a box and keeps ghost cells
 /// around it.
 ///
-/// A rank's array has the [`shape`](Self::shape) of its box, plus the ghost width on both sides of
+/// A rank's array has the [shape](Self::array_shape) of its box, plus the ghost width on both sides of
 /// each axis. *Local* indices are that array's, and *global* ones the grid's. Ranks fill the
 /// process grid in row-major order, and one may own nothing.
 ///
@@ -89,7 +89,7 @@ impl<const N: usize> Halo<N> {
     }
 
     /// The shape of this rank's array, ghosts included.
-    pub fn shape(&self) -> [usize; N] {
+    pub fn array_shape(&self) -> [usize; N] {
         self.grid.shape(self.coordinates)
     }
 
@@ -129,7 +129,7 @@ impl<const N: usize> Halo<N> {
 
     /// The local indices of this rank's cells: its array without the ghosts.
     pub fn owned_local(&self) -> [Range<usize>; N] {
-        let (shape, widths) = (self.shape(), self.widths());
+        let (shape, widths) = (self.array_shape(), self.widths());
         from_fn(|axis| widths[axis]..shape[axis] - widths[axis])
     }
 
@@ -161,10 +161,10 @@ impl<const N: usize> Halo<N> {
     /// This rank's cells within its array, as a side of a
     /// [`Redistribution`](crate::Redistribution).
     pub fn patch(&self) -> Patch<N> {
-        Patch::new(self.owned()).within(self.shape(), self.widths())
+        Patch::new(self.owned()).within(self.array_shape(), self.widths())
     }
 
     fn shape_with(&self, block: usize) -> Shape {
-        Shape { rank: self.comm().rank(), cells: self.shape().to_vec(), block }
+        Shape { rank: self.comm().rank(), cells: self.array_shape().to_vec(), block }
     }
 }

@@ -11,7 +11,7 @@ const FIELD: &str = "field";
 
 /// A [`Halo`]'s channels for one element type and block size.
 ///
-/// A field is an `ndarray` array or view of the halo's [`shape`](Halo::shape), in any memory order,
+/// A field is an `ndarray` array or view of the halo's [shape](Halo::array_shape), in any memory order,
 /// with a last axis for the block if that is more than 1. Or it is a slice or device buffer of just
 /// that many values, in row-major order. In all else this behaves as a [`Plan`] does.
 ///

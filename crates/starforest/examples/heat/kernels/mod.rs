@@ -29,7 +29,7 @@ impl Smoother {
     /// Compiles the kernel for `device`.
     pub fn new(device: &Device, shape: [usize; 3]) -> Result<Self> {
         #[cfg(feature = "gpu")]
-        if let Some(gpu) = starforest::gpu::Gpu::of(device) {
+        if let Ok(gpu) = starforest::gpu::Gpu::of(device) {
             return Ok(Self { shape, kernel: Kernel::Gpu(gpu::Smoother::new(gpu)?) });
         }
         #[cfg(feature = "wgpu")]

@@ -4,7 +4,7 @@
 use starforest::gpu::{Gpu, Grid, Kernel};
 use starforest::{Device, DeviceSlice, DeviceSliceMut, Result};
 
-use super::{GROUP, no_kernel};
+use super::GROUP;
 
 pub struct Stencil(Kernel);
 
@@ -20,7 +20,7 @@ impl Stencil {
         y: DeviceSlice<'_, f32>,
         sums: DeviceSliceMut<'_, f32>,
     ) -> Result<()> {
-        let (gpu, n) = (Gpu::of(device).ok_or_else(|| no_kernel(device))?, x.len());
+        let (gpu, n) = (Gpu::of(device)?, x.len());
         assert!(y.len() == n + 2 && sums.len() >= n.div_ceil(GROUP));
         let [x, y, sums] = [gpu.address(&x)?, gpu.address(&y)?, gpu.address(&sums)?];
         // SAFETY: these are the kernel's arguments, with the lengths that it relies on.

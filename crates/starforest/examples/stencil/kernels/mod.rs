@@ -28,7 +28,7 @@ impl Stencil {
     /// Compiles the kernel for `device`.
     pub fn new(device: &Device) -> Result<Self> {
         #[cfg(feature = "gpu")]
-        if let Some(gpu) = starforest::gpu::Gpu::of(device) {
+        if let Ok(gpu) = starforest::gpu::Gpu::of(device) {
             return gpu::Stencil::new(&gpu).map(Self::Gpu);
         }
         #[cfg(feature = "wgpu")]
