@@ -101,7 +101,7 @@ fn sanitize(sanitizer: &str, totals: &mut Totals) -> Result {
     let Some(version) =
         process::output(Command::new("rustup").args(["run", "nightly", "rustc", "-vV"]))
     else {
-        println!("skipped: sanitizers need `rustup toolchain install nightly`");
+        println!("skipped: sanitizers need `rustup toolchain install nightly -c rust-src`");
         return Ok(());
     };
     let host = version
@@ -111,11 +111,12 @@ fn sanitize(sanitizer: &str, totals: &mut Totals) -> Result {
     let mut command = Command::new("rustup");
     command
         .args("run nightly cargo test --package starforest-tests --lib --test stress".split(' '));
-    // With a target named, build scripts are left alone.
-    command.args(["--target", host, "--target-dir"]).arg(project::target().join(sanitizer));
+    // With a target named, build scripts are left alone. A sanitizer must see into the locks of
+    // the standard library, so that is built too.
+    command.args(["-Zbuild-std", "--target", host, "--target-dir"]).arg(project::target().join(sanitizer));
     // A thousand threads need more of a sanitizer's memory than most machines have.
     command.args(["--", "--skip", "1024"]).current_dir(project::root());
-    let flags = format!("-Zsanitizer={sanitizer} -Cunsafe-allow-abi-mismatch=sanitizer");
+    let flags = format!("-Zsanitizer={sanitizer}");
     // Some tests forget a plan on purpose.
     command
         .env("RUSTFLAGS", flags)
