@@ -274,3 +274,25 @@ fn threads_may_block_in_mpi_in_opposite_orders() {
     };
     Job::new(2).passes(|| Ok(starforest::launch(0, program).map(drop)?));
 }
+
+#[test]
+fn two_threads_cannot_adopt_one_communicator_at_once() {
+    Job::new(2).passes(|| {
+        let (universe, _) =
+            rsmpi::initialize_with_threading(rsmpi::Threading::Serialized).ok_or("MPI runs")?;
+        let adopt = || starforest::mpi::adopt(&rsmpi::topology::SimpleCommunicator::world());
+        let comm = starforest::mpi::adopt(&universe.world())?;
+        if comm.rank() == 1 {
+            // Not before rank 0's second thread has been refused.
+            return Ok(comm.barrier().and_then(|()| adopt()).map(drop)?);
+        }
+        let adopt_or_release = || adopt().inspect_err(|_| comm.barrier().unwrap());
+        let (first, second) = std::thread::scope(|scope| {
+            let other = scope.spawn(adopt_or_release);
+            (adopt_or_release(), other.join().unwrap())
+        });
+        assert!(first.is_ok() != second.is_ok());
+        refused(first.and(second), &["two threads adopt"]);
+        Ok(())
+    });
+}

@@ -6,11 +6,12 @@ mod job;
 
 use std::thread;
 
+use comm_core::transport::Peer;
 use job::Job;
 use starforest::BoxError;
 use starforest::mpi::rsmpi::{self, Threading, ffi, traits::*};
 use starforest::prelude::*;
-use starforest_tests::harness::refused;
+use starforest_tests::harness::{refused, ring};
 
 const POOLED: [Route; 2] = [Route::Neighbors, Route::OneSided];
 
@@ -121,43 +122,46 @@ fn mpi_is_finalised_with_plans_alive() {
 }
 
 #[test]
-fn a_time_out_names_the_plan() {
+fn a_time_out_names_the_plan_and_the_peer_on_each_route() {
     let program = |comm: &Comm| {
-        let mut plans = [shift(comm, 1, 1, POOLED[0])?, shift(comm, 1, 1, POOLED[1])?];
-        // Each rank waits on a plan that the other has not begun, and holds on to the other.
-        let outcome = plans[comm.rank()].bcast(&[1], &mut [0], Replace);
-        refused(outcome, &["bcast on plan", &format!("for rank {}", 1 - comm.rank())]);
-        Ok(())
-    };
-    Job::new(2).env("STARFOREST_TIMEOUT", "3").passes(|| launch(program));
-}
-
-#[test]
-fn a_message_can_pass_2_gib_on_each_route() {
-    const BLOCK: usize = 1 << 20;
-    const BLOCKS: usize = 2049;
-    let program = |comm: &Comm| {
-        let edges = (0..comm.rank() * BLOCKS).map(|i| Edge::new(i, 0, i));
-        let forest = Forest::new(comm, (1 - comm.rank()) * BLOCKS, edges)?;
-        let mut array = vec![0_u8; BLOCKS * BLOCK];
-        let marks = (0..array.len()).step_by(BLOCK / 2 - 1).chain([array.len() - 1]);
-        // The pooled routes have one form. The others send whole messages only in the split one.
-        let split = [Route::Shared, POOLED[0], POOLED[1]].map(|route| (route, true));
-        let blocking = [Route::Shared, Route::Messages].map(|route| (route, false));
-        for (salt, (route, is_split)) in (1..).zip(blocking.into_iter().chain(split)) {
-            let mut plan = forest.plan_with::<u8>(BLOCK, &PlanOptions::new().route(route))?;
-            let mark = |at: usize| (at % 241) as u8 + salt;
-            marks.clone().filter(|_| comm.rank() == 0).for_each(|at| array[at] = mark(at));
-            let (roots, leaves) = array.split_at_mut(forest.root_count() * BLOCK);
-            match is_split {
-                true => plan.bcast_while(roots, leaves, Replace, || ())?,
-                false => plan.bcast(roots, leaves, Replace)?,
-            }
-            assert!(marks.clone().all(|at| array[at] == mark(at)), "on route {route}");
+        for route in [Route::Shared, Route::Messages, POOLED[0], POOLED[1]] {
+            let options = |name| PlanOptions::new().route(route).name(name);
+            let (forest, names) = (ring(comm, 1)?, ["heat", "mass"]);
+            let [heat, mass] = names.map(|name| forest.plan_with::<u8>(1, &options(name)));
+            // Each rank waits on a plan that the other has not begun, and holds on to the other.
+            let mut plans = [heat?, mass?];
+            let (name, peer) = (names[comm.rank()], 1 - comm.rank());
+            let words = format!("waited 2 s in bcast on plan {name:?} for rank {peer}");
+            refused(plans[comm.rank()].bcast(&[1], &mut [0], Replace), &[&words]);
+            comm.barrier()?;
         }
         Ok(())
     };
-    Job::new(2).patience(600).passes(|| launch(program));
+    Job::new(2).env("STARFOREST_TIMEOUT", "2").passes(|| launch(program));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_rank_that_can_get_no_shared_memory_sends_messages() {
+    let program = |comm: &Comm| {
+        if comm.rank() == 1 {
+            let limit = libc::rlimit { rlim_cur: 4096, rlim_max: 4096 };
+            // SAFETY: it only reads `limit`.
+            assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &limit) }, 0);
+        }
+        let others = (0..3).filter(|&rank| rank != comm.rank());
+        let peers = others.clone().map(|rank| Peer::new(rank, 8)).collect();
+        for (channel, other) in
+            comm.setup().open("a test", Ok(peers), Route::Auto)?.iter().zip(others)
+        {
+            assert_eq!(channel.route() == Route::Shared, comm.rank() != 1 && other != 1);
+        }
+        let mut leaf = [9];
+        shift(comm, 1, 1, Route::Auto)?.bcast(&[comm.rank()], &mut leaf, Replace)?;
+        assert_eq!(leaf, [(comm.rank() + 1) % 3]);
+        Ok(())
+    };
+    Job::new(3).passes(|| launch(program));
 }
 
 #[test]

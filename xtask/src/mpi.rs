@@ -78,6 +78,11 @@ impl Mpi {
         self.equip(command)
     }
 
+    /// Whether it heeds the `OMPI_` variables.
+    pub fn is_open_mpi(&self) -> bool {
+        self.is_open_mpi
+    }
+
     /// Its compiler wrapper.
     pub fn compiler(&self) -> &Path {
         &self.compiler

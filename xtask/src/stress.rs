@@ -35,11 +35,17 @@ const JOBS: [(usize, &[(&str, &str)]); 3] = [
 struct Totals {
     passed: usize,
     failed: usize,
+    skipped: usize,
 }
 
 impl Totals {
     fn add(&mut self, passed: bool) {
         *if passed { &mut self.passed } else { &mut self.failed } += 1;
+    }
+
+    fn skip(&mut self, why: &str) {
+        println!("skipped: {why}");
+        self.skipped += 1;
     }
 
     /// Counts the tests of a `cargo test`, and a failure for an ending that none explains.
@@ -74,21 +80,30 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             sanitizer => sanitize(sanitizer, &mut totals)?,
         }
     }
+    if totals.skipped > 0 {
+        println!("{} parts were skipped", totals.skipped);
+    }
     println!("{} passed, {} failed", totals.passed, totals.failed);
-    Ok(ExitCode::from(u8::from(totals.failed > 0)))
+    Ok(ExitCode::from(u8::from(totals.failed > 0 || totals.passed == 0)))
 }
 
 fn long_tests(totals: &mut Totals) -> Result {
-    let words = "test --package starforest-tests --features mpi --test stress --test routes \
-                 -- --include-ignored --test-threads 1";
+    let words = "test --profile stress --package starforest-tests --features mpi,fft --test stress \
+                 -- --test-threads 1";
     totals.add_tests(Mpi::find()?.cargo(words).env("STARFOREST_STRESS", "1"))
 }
 
 fn harsh_jobs(totals: &mut Totals) -> Result {
     let mpi = Mpi::find()?;
-    process::run(&mut mpi.cargo("build --package starforest-tests --bin suite --features mpi"))?;
+    process::run(
+        &mut mpi.cargo("build --package starforest-tests --bin suite --features mpi,fft"),
+    )?;
     for (ranks, env) in JOBS {
         println!("-- {ranks} ranks with {env:?}");
+        if !mpi.is_open_mpi() && env.iter().any(|(name, _)| name.starts_with("OMPI_")) {
+            totals.skip("these settings are Open MPI's");
+            continue;
+        }
         let patience = Duration::from_secs(600);
         let job = Job { ranks: vec![ranks], env: env.to_vec(), patience, ..Job::default() };
         totals.add(job.run(&mpi)?.is_success());
@@ -101,7 +116,7 @@ fn sanitize(sanitizer: &str, totals: &mut Totals) -> Result {
     let Some(version) =
         process::output(Command::new("rustup").args(["run", "nightly", "rustc", "-vV"]))
     else {
-        println!("skipped: sanitizers need `rustup toolchain install nightly -c rust-src`");
+        totals.skip("sanitizers need `rustup toolchain install nightly -c rust-src`");
         return Ok(());
     };
     let host = version
@@ -111,11 +126,14 @@ fn sanitize(sanitizer: &str, totals: &mut Totals) -> Result {
     let mut command = Command::new("rustup");
     command
         .args("run nightly cargo test --package starforest-tests --lib --test stress".split(' '));
+    command.args("--profile stress --features fft --no-fail-fast".split(' '));
     // With a target named, build scripts are left alone. A sanitizer must see into the locks of
     // the standard library, so that is built too.
-    command.args(["-Zbuild-std", "--target", host, "--target-dir"]).arg(project::target().join(sanitizer));
-    // A thousand threads need more of a sanitizer's memory than most machines have.
-    command.args(["--", "--skip", "1024"]).current_dir(project::root());
+    command
+        .args(["-Zbuild-std", "--target", host, "--target-dir"])
+        .arg(project::target().join(sanitizer));
+    // A thousand threads, or gigabytes, need more of a sanitizer's memory than most machines have.
+    command.args(["--", "--skip", "1024", "--skip", "2_gib"]).current_dir(project::root());
     let flags = format!("-Zsanitizer={sanitizer}");
     // Some tests forget a plan on purpose.
     command

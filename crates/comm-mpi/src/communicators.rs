@@ -35,10 +35,11 @@ unsafe impl Send for Lent {}
 /// Makes a [`Comm`] of a host program's communicator. Collective over it.
 ///
 /// It is duplicated, so the library's messages never meet the host's, and the host may free it.
-/// The host finalises MPI; after that, surviving handles return errors and drop quietly.
+/// The host finalises MPI; after that, surviving handles return errors and drop quietly. Like
+/// a collective of MPI's own, it waits for the other ranks without a time-out.
 ///
 /// # Errors
-/// If MPI is not running, or this is an inter-communicator.
+/// If MPI is not running, this is an inter-communicator, or another thread is adopting it.
 pub fn adopt(host: &impl Communicator) -> Result<Comm> {
     // SAFETY: the `mpi` crate's communicators are live.
     unsafe { adopt_raw(host.as_raw()) }
@@ -51,30 +52,52 @@ pub fn adopt(host: &impl Communicator) -> Result<Comm> {
 pub unsafe fn adopt_raw(host: ffi::MPI_Comm) -> Result<Comm> {
     let settings = Settings::from_env();
     // SAFETY: the same contract, and the first call refuses what the others do not take.
-    let (_token, all) = unsafe {
-        check_host(host)?;
-        (Token::of_host(host)?, duplicate(host, settings.clone().unwrap_or_default())?)
+    let (_adopting, _token, all) = unsafe {
+        (
+            Adopting::start(host)?,
+            Token::of_host(host)?,
+            duplicate(host, settings.clone().unwrap_or_default())?,
+        )
     };
     crate::siblings::join(&all);
-    // Threads that adopt the same ranks share `all`, and the token gives them one order on it.
+    // Threads that adopt other communicators of the same ranks share `all`, and the token gives them one order on it.
     all.setup().agree("adopt", settings)?;
     all.duplicate()
 }
 
-/// # Safety
-/// As for [`adopt_raw`].
-unsafe fn check_host(host: ffi::MPI_Comm) -> Result<()> {
-    let _mpi = Mpi::attach()?;
-    // SAFETY: the gate is held.
-    unsafe {
-        if host == ffi::RSMPI_COMM_NULL {
-            return Err(Error::invalid("cannot adopt MPI_COMM_NULL"));
+/// One thread's claim on a host's communicator. A second thread's collectives would mix with its.
+struct Adopting(RawComm);
+
+static ADOPTING: Mutex<Vec<RawComm>> = Mutex::new(Vec::new());
+
+impl Adopting {
+    /// # Safety
+    /// As for [`adopt_raw`].
+    unsafe fn start(host: ffi::MPI_Comm) -> Result<Self> {
+        let _mpi = Mpi::attach()?;
+        // SAFETY: the gate is held.
+        unsafe {
+            if host == ffi::RSMPI_COMM_NULL {
+                return Err(Error::invalid("cannot adopt MPI_COMM_NULL"));
+            }
+            if output("MPI_Comm_test_inter", |out| ffi::MPI_Comm_test_inter(host, out))? != 0 {
+                return Err(Error::invalid("cannot adopt an inter-communicator; merge it first"));
+            }
         }
-        if output("MPI_Comm_test_inter", |out| ffi::MPI_Comm_test_inter(host, out))? != 0 {
-            return Err(Error::invalid("cannot adopt an inter-communicator; merge it first"));
+        let mut all = lock(&ADOPTING);
+        if all.iter().any(|other| other.0 == host) {
+            let reason = "two threads adopt one communicator at once; give each a duplicate".into();
+            return Err(Error::OutOfOrder { rank: None, reason });
         }
+        all.push(RawComm(host));
+        Ok(Self(RawComm(host)))
     }
-    Ok(())
+}
+
+impl Drop for Adopting {
+    fn drop(&mut self) {
+        lock(&ADOPTING).retain(|other| other.0 != self.0.0);
+    }
 }
 
 /// # Safety

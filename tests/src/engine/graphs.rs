@@ -110,11 +110,13 @@ fn impossible_sizes_are_refused(Rank { comm, .. }: &Rank) -> Outcome {
     );
     refused(forest.plan::<()>(1), &["would move nothing"]);
     refused(forest.plan::<f64>(usize::MAX), &["above the limit"]);
-    refused(Forest::new(comm, 1 << 32, []), &["roots is 4294967296"]);
-    refused(
-        Forest::new(comm, 1, (0..1 << 40).map(|leaf| Edge::new(leaf, 0, 0))),
-        &["leaves is 1099511627776"],
-    );
+    let edges = |leaves| (0..leaves).map(|leaf| Edge::new(leaf, 0, 0));
+    let ((), usage) = crate::allocations::measure(|| {
+        refused(Forest::new(comm, 1 << 32, edges(1 << 24)), &["roots is 4294967296"]);
+        refused(Forest::new(comm, 1, edges(1 << 40)), &["leaves is 1099511627776"]);
+        refused(forest.plan::<f64>(1 << 29), &["block in bytes is 4294967296"]);
+    });
+    assert!(usage.peak < 1 << 16, "{} bytes were allocated", usage.peak);
     Ok(())
 }
 

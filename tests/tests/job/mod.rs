@@ -10,6 +10,9 @@ use starforest::BoxError;
 /// Set for the ranks.
 const INSIDE: &str = "STARFOREST_TEST_RANK";
 
+/// What a rank prints before its process's number.
+const PROCESS: &str = "the rank's process is ";
+
 pub struct Job {
     command: Command,
     seconds: u64,
@@ -67,6 +70,7 @@ impl Job {
         if Self::is_rank() {
             // One write, or MPICH's launcher mixes the pieces with other lines.
             let say = |error: &BoxError| eprint!("{}", error.to_string() + "\n");
+            println!("{PROCESS}{}", std::process::id());
             let outcome = rank().inspect_err(say);
             println!("the rank is done");
             std::process::exit(outcome.is_err().into());
@@ -84,7 +88,6 @@ impl Job {
             .expect("an MPI launcher");
         drop(self.command);
 
-        // The pipe closes only when every process of the job has ended.
         let (sender, output) = mpsc::channel();
         std::thread::spawn(move || {
             let mut bytes = Vec::new();
@@ -97,10 +100,19 @@ impl Job {
             Command::new("kill").arg(job.id().to_string()).status().unwrap();
         }
         let passed = job.wait().unwrap().success();
-        (
-            passed,
-            ended
-                .unwrap_or_else(|_| panic!("the job hung:\n{}", output.recv().unwrap_or_default())),
-        )
+        let output = ended
+            .unwrap_or_else(|_| panic!("the job hung:\n{}", output.recv().unwrap_or_default()));
+        let mut processes = output.split(PROCESS).skip(1).flat_map(|rest| rest.lines().next());
+        assert!(processes.all(ends_soon), "a process is left behind:\n{output}");
+        (passed, output)
     }
+}
+
+/// Whether a process is gone, or only waits to be reaped. The library's shared memory goes with it.
+fn ends_soon(process: &str) -> bool {
+    (0..100).any(|tries| {
+        std::thread::sleep(Duration::from_millis(tries.min(20)));
+        let status = std::fs::read_to_string(format!("/proc/{}/status", process.trim()));
+        !status.is_ok_and(|status| !status.contains("(zombie)"))
+    })
 }

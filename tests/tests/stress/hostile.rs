@@ -35,7 +35,7 @@ pub fn run<R: Send>(
     comm_threads::run(ranks, &Settings::default(), &wrap, program)
 }
 
-/// Runs `work`, and counts the letters with contents, and the channels' messages, that it sends.
+/// Runs `work`, and counts the letters, and the channels' messages, that it sends.
 pub fn count<R>(comm: &Comm, work: impl FnOnce() -> Result<R>) -> Result<(R, [usize; 2])> {
     let Hostile { letters, messages, .. } = comm.setup().transport_as().expect("started by `run`");
     let before = [letters.load(Relaxed), messages.load(Relaxed)];
@@ -66,10 +66,11 @@ impl Transport for Hostile {
     }
 
     fn post(&self, to: usize, letter: Vec<u8>) -> Result<()> {
-        // A bare envelope is a receipt, of which there is one for each letter of a discovery, or
-        // the question that a long wait asks.
-        const ENVELOPE: usize = 32;
-        self.letters.fetch_add(usize::from(letter.len() > ENVELOPE), Relaxed);
+        // These topics are a receipt, of which there is one for each letter of a discovery, and the
+        // question that a long wait asks, with its answer. When they leave is up to other ranks.
+        let topic: u64 = bytemuck::pod_read_unaligned(&letter[letter.len() - 16..][..8]);
+        let is_aside = [1, 3, 4].contains(&(u64::from(u32::MAX) - topic));
+        self.letters.fetch_add(usize::from(!is_aside), Relaxed);
         self.inner.post(to, letter)
     }
 

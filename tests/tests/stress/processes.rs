@@ -7,7 +7,7 @@ use starforest::prelude::*;
 use starforest_tests::harness::Outcome;
 
 use crate::job::Job;
-use crate::{amount, programs, ring, size};
+use crate::{amount, programs, size};
 
 const ROUTES: [&str; 4] = ["shared", "messages", "one-sided", "neighbors"];
 
@@ -18,10 +18,13 @@ fn launch(program: impl Fn(&Comm) -> Outcome + Sync) -> Outcome {
 #[test]
 fn random_programs_match_the_model_on_each_route() {
     let programs = |comm: &Comm| {
-        let run = |seed| {
-            programs::program(comm, seed).map_err(|error| format!("seed {seed}: {error}").into())
-        };
-        (0..amount(10, 300)).try_for_each(run)
+        programs::seeds(amount(10, 300)).try_for_each(|seed| {
+            // Before the program, so that a panic or a hang has its seed too.
+            if comm.rank() == 0 {
+                println!("STARFOREST_SEED={seed}");
+            }
+            programs::program(comm, seed)
+        })
     };
     for route in ROUTES {
         Job::new(3).env("STARFOREST_ROUTE", route).patience(900).passes(|| launch(programs));
@@ -36,8 +39,16 @@ fn memory_and_handles_last_on_each_route() {
     }
 }
 
+#[test]
+fn a_message_can_pass_2_gib_on_each_route() {
+    for route in amount(&ROUTES[..2], &ROUTES) {
+        let job = Job::new(2).env("STARFOREST_ROUTE", route).patience(600);
+        job.passes(|| launch(size::pass_2_gib));
+    }
+}
+
 const FATES: [&str; 4] = ["error", "panic", "return", "kill"];
-const PHASES: [&str; 6] = ["start", "forest", "plan", "in flight", "unpacking", "batch"];
+const PHASES: [&str; 7] = ["start", "edges", "forest", "plan", "in flight", "unpacking", "batch"];
 
 /// Does what `fate` says, unless that is to return.
 fn meet(fate: &str) -> Outcome {
@@ -67,20 +78,23 @@ fn doomed(comm: &Comm, fate: &str, phase: &str) -> Outcome {
         };
     }
     after!("start");
-    let (forest, mut batch) = (ring(comm, LEN)?, Batch::new(comm)?);
+    // A closure cannot return early, but it can panic or be killed within a call.
+    let within = |now| drop((is_due(now) && matches!(fate, "panic" | "kill")).then(|| meet(fate)));
+    let edges =
+        (0..LEN).map(|i| Edge::new(i, (comm.rank() + 1) % 3, i)).inspect(|_| within("edges"));
+    let (forest, mut batch) = (Forest::new(comm, LEN, edges)?, Batch::new(comm)?);
+    after!("edges");
+    comm.barrier()?;
     after!("forest");
     let (mut plan, roots, mut leaves) = (forest.plan(1)?, vec![1; LEN], vec![0; LEN]);
     after!("plan");
     plan.begin_bcast(&roots)?;
     after!("in flight");
     plan.end_bcast(&mut leaves, Replace)?;
-    // An op cannot return early, but it can panic or be killed with the arrays lent.
-    let falls_within = is_due("unpacking") && matches!(fate, "panic" | "kill");
-    plan.bcast(
-        &roots,
-        &mut leaves,
-        |_: u64, new: u64| if falls_within { meet(fate).map_or(0, |()| 0) } else { new },
-    )?;
+    plan.bcast(&roots, &mut leaves, |_: u64, new: u64| {
+        within("unpacking");
+        new
+    })?;
     after!("unpacking");
     let ticket = batch.value(1, Sum)?;
     batch.start()?;
@@ -123,18 +137,6 @@ fn any_failure_ends_the_job_and_leaves_nothing() -> Result<(), BoxError> {
                 job.patience(amount(40, 10)).fails(rank, message);
                 std::fs::remove_dir(&folder)
                     .map_err(|error| format!("files are left behind: {error}"))?;
-                let ours = |file: &std::fs::DirEntry| {
-                    file.file_name().to_string_lossy().contains("starforest")
-                };
-                assert_eq!(
-                    std::fs::read_dir("/dev/shm")
-                        .into_iter()
-                        .flatten()
-                        .flatten()
-                        .filter(ours)
-                        .count(),
-                    0
-                );
             }
         }
     }

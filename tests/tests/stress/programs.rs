@@ -148,10 +148,15 @@ pub fn program(world: &Comm, seed: u64) -> Outcome {
     batches.iter_mut().try_for_each(LiveBatch::end)
 }
 
+/// The first `count` seeds, or just the one that `STARFOREST_SEED` names.
+pub fn seeds(count: u64) -> std::ops::Range<u64> {
+    let only = std::env::var("STARFOREST_SEED").ok().map(|seed| seed.parse().expect("a number"));
+    only.map_or(0..count, |seed: u64| seed..seed + 1)
+}
+
 #[test]
 fn random_programs_match_the_model() {
-    let only = std::env::var("STARFOREST_SEED").ok().map(|seed| seed.parse().expect("a number"));
-    for seed in only.map_or(0..amount(200, 10_000), |seed: u64| seed..seed + 1) {
+    for seed in seeds(amount(200, 10_000)) {
         if let Err(error) =
             hostile::run(2 + seed as usize % 5, seed, 60, |comm| program(comm, seed))
         {

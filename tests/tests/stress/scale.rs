@@ -28,6 +28,7 @@ fn cost(grid: [usize; 3]) -> (Cost, isize) {
         let edges = |sides| (0..sides).map(|side| Edge::new(side, neighbour(side), 0));
         let set_up = |sides| count(comm, || Forest::new(comm, 1, edges(sides))?.plan::<usize>(1));
         let (_, [alone, _]) = set_up(0)?;
+        assert_eq!(alone % ranks.ilog2() as usize, 0);
         let (built, usage) = measure(|| set_up(6));
         let (mut plan, [letters, _]) = built?;
 

@@ -1,5 +1,6 @@
 //! Large forests, and long runs.
 
+use comm_core::transport::Peer;
 use starforest::prelude::*;
 use starforest_tests::allocations::measure;
 use starforest_tests::harness::Outcome;
@@ -26,6 +27,37 @@ fn a_forest_of_a_hundred_million_leaves_works() {
         Ok(fetched && roots.iter().enumerate().all(|(i, &root)| root as usize == 2 * i))
     });
     assert_eq!(outcome, Ok(vec![true; 2]));
+}
+
+/// On two ranks. The split form fills whole buffers, so only the long version has the memory for it.
+pub fn pass_2_gib(comm: &Comm) -> Outcome {
+    const BLOCK: usize = 1 << 20;
+    const BLOCKS: usize = 2049;
+    // It would prove little if it fell back to another route.
+    let (route, peer) = (comm.setup().settings().route, Peer::new(1 - comm.rank(), BLOCKS * BLOCK));
+    let taken = comm.setup().open("a test", Ok(vec![peer]), route)?[0].route();
+    assert!(route == Route::Auto || taken == route, "{route} became {taken}");
+
+    let edges = (0..comm.rank() * BLOCKS).map(|i| Edge::new(i, 0, i));
+    let forest = Forest::new(comm, (1 - comm.rank()) * BLOCKS, edges)?;
+    let (mut plan, mut array) = (forest.plan::<u8>(BLOCK)?, vec![0; BLOCKS * BLOCK]);
+    let marks = (0..array.len()).step_by(BLOCK / 2 - 1).chain([array.len() - 1]);
+    for form in 1..=amount(1, 2) {
+        let mark = |at: usize| (at % 251) as u8 + form;
+        marks.clone().filter(|_| comm.rank() == 0).for_each(|at| array[at] = mark(at));
+        let (roots, leaves) = array.split_at_mut(forest.root_count() * BLOCK);
+        match form {
+            1 => plan.bcast(roots, leaves, Replace)?,
+            _ => plan.bcast_while(roots, leaves, Replace, || ())?,
+        }
+        assert!(marks.clone().all(|at| array[at] == mark(at)));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_message_can_pass_2_gib_on_threads() {
+    starforest::launch_threads(2, pass_2_gib).unwrap();
 }
 
 #[test]

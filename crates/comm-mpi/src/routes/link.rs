@@ -216,3 +216,17 @@ impl Links {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tags_run_out_only_while_all_are_in_use() {
+        let mut links = Links::new(4 * TAGS as c_int);
+        let taken = [(); 3].map(|()| links.reserve(1).unwrap());
+        assert!(matches!(links.reserve(1), Err(Error::TooLarge { limit: 3, .. })));
+        links.give_back(1, taken[1]);
+        assert_eq!(links.reserve(1), Ok(taken[1]));
+    }
+}

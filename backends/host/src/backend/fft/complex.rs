@@ -6,10 +6,10 @@ use comm_core::backend::fft::{Direction, Geometry, Job, Transformer};
 use comm_core::{Complex, Result};
 use rustfft::{Fft, FftPlanner};
 
-use super::columns::Columns;
+use super::columns::{Block, Columns};
 use super::transpose::transpose;
 use super::{Real, out_of_memory, scale, values, values_mut, zeros};
-use crate::backend::lined::{Lined, before_line};
+use crate::backend::lined::Lined;
 
 /// How much is transformed at a time: it and a copy stay in the first-level cache.
 const TILE_BYTES: usize = 16 << 10;
@@ -149,25 +149,17 @@ impl<R: Real> Room<R> {
         factor: R,
     ) {
         let room: &mut [Complex<R>] = bytemuck::cast_slice_mut(&mut self.tile);
-        let mut done = 0..0;
         if let Some(columns) = columns {
-            // Where rows are long, the first few columns go apart, so that the rest are aligned.
-            let head = if inner >= 4 * lines { before_line(target) } else { 0 };
-            done = head..inner - (inner - head) % Columns::<R>::LANES;
-            for first in done.clone().step_by(lines) {
-                let arrays = (source.map(|source| &source[first..]), &mut target[first..]);
-                columns.run(direction, arrays, [lines.min(done.end - first), inner], room, factor);
-            }
+            let block = Block { direction, source, target, stride: inner, factor };
+            return columns.run(block, lines, room);
         }
-        for rest in [0..done.start, done.end..inner] {
-            for first in rest.clone().step_by(lines) {
-                let width = lines.min(rest.end - first);
-                let tile = &mut room[..width * len];
-                transpose(&source.unwrap_or(target)[first..], inner, tile, len, [len, width]);
-                fft.process_with_scratch(tile, &mut self.scratch);
-                scale(bytemuck::cast_slice_mut(tile), factor);
-                transpose(tile, len, &mut target[first..], inner, [width, len]);
-            }
+        for first in (0..inner).step_by(lines) {
+            let width = lines.min(inner - first);
+            let tile = &mut room[..width * len];
+            transpose(&source.unwrap_or(target)[first..], inner, tile, len, [len, width]);
+            fft.process_with_scratch(tile, &mut self.scratch);
+            scale(bytemuck::cast_slice_mut(tile), factor);
+            transpose(tile, len, &mut target[first..], inner, [width, len]);
         }
     }
 }
@@ -214,6 +206,24 @@ mod tests {
         match checked.count() {
             0 => eprintln!("skipped: this processor has no AVX and FMA"),
             count => assert_eq!(count, 86 + 3),
+        }
+    }
+
+    fn bits_at<R: Real>(offset: usize, shape: [usize; 2]) -> Vec<u8> {
+        let geometry = Geometry::complex(Precision::F64, 1, &shape, 1).unwrap();
+        let Axes { axes, mut room } = Axes::<R>::new(&geometry).unwrap();
+        let value = |i: usize| Complex::new(R::nearest((i as f64).sin()), R::one());
+        let input = Vec::from_iter((0..geometry.values()).map(value));
+        let mut padded = [&input[..offset], &input[..]].concat();
+        room.axes(&axes, Direction::Forward, None, &mut padded[offset..], R::one());
+        bytemuck::cast_slice(&padded[offset..]).to_vec()
+    }
+
+    #[test]
+    fn the_bits_do_not_depend_on_the_address() {
+        for shape in [[64, 256], [60, 259], [14, 256]] {
+            let bits = |offset| (bits_at::<f32>(offset, shape), bits_at::<f64>(offset, shape));
+            assert!((1..8).all(|offset| bits(offset) == bits(0)), "{shape:?}");
         }
     }
 }

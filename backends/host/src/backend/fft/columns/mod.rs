@@ -12,6 +12,7 @@ use comm_core::backend::fft::Direction;
 use comm_core::backend::fft::stockham::root;
 
 use super::Real;
+use crate::backend::lined::before_line;
 
 /// Longer columns would leave the cache between passes.
 const LONGEST: usize = 1024;
@@ -23,6 +24,30 @@ pub struct Columns<R> {
     radices: Vec<usize>,
     /// e^(−2πi·k/len).
     roots: Vec<Complex<R>>,
+}
+
+/// Rows of `stride` values, as many as a transform is long.
+pub struct Block<'a, R> {
+    pub direction: Direction,
+    /// Without one, the target is transformed in place.
+    pub source: Option<&'a [Complex<R>]>,
+    pub target: &'a mut [Complex<R>],
+    pub stride: usize,
+    pub factor: R,
+}
+
+impl<R: Real> Block<'_, R> {
+    fn after(&mut self, columns: usize) -> Block<'_, R> {
+        let (source, target) =
+            (self.source.map(|all| &all[columns..]), &mut self.target[columns..]);
+        Block {
+            direction: self.direction,
+            source,
+            target,
+            stride: self.stride,
+            factor: self.factor,
+        }
+    }
 }
 
 /// One pass over `width` columns. A row of the source has `strides[0]` values, and one of the
@@ -61,7 +86,8 @@ fn radices(len: usize) -> Option<Vec<usize>> {
 
 impl<R: Real> Columns<R> {
     /// The number of columns in a vector.
-    pub const LANES: usize = VECTOR_BYTES / size_of::<Complex<R>>();
+    const LANES: usize = VECTOR_BYTES / size_of::<Complex<R>>();
+    const LINE: usize = 2 * Self::LANES;
 
     /// `None` for a length with a prime factor above 5, or a processor without the instructions.
     pub fn new(len: usize) -> Option<Self> {
@@ -75,24 +101,48 @@ impl<R: Real> Columns<R> {
 
     /// The row of a tile has a cache line to spare, or a butterfly's rows would evict each other.
     fn padded(width: usize) -> usize {
-        width + 2 * Self::LANES
+        width + Self::LINE
     }
 
-    /// The room that `width` columns need.
-    pub fn tile_values(&self, width: usize) -> usize {
-        2 * Self::padded(width) * self.roots.len()
+    /// The room that transforms of `lines` columns at a time need.
+    pub fn tile_values(&self, lines: usize) -> usize {
+        (2 * Self::padded(lines.max(Self::LINE)) + Self::LINE) * self.roots.len()
     }
 
-    /// Transforms the first `width` columns, a multiple of [`LANES`](Self::LANES), of rows of
-    /// `stride` values. `tiles` has [`tile_values`](Self::tile_values).
-    pub fn run(
-        &self,
-        direction: Direction,
-        (source, target): (Option<&[Complex<R>]>, &mut [Complex<R>]),
-        [width, stride]: [usize; 2],
-        tiles: &mut [Complex<R>],
-        factor: R,
-    ) {
+    /// Transforms all columns, about `lines` at a time. Each gets the same arithmetic, so the bits
+    /// do not depend on where the block lies.
+    pub fn run(&self, mut block: Block<'_, R>, lines: usize, room: &mut [Complex<R>]) {
+        let (all, lines) = (block.stride, (lines - lines % Self::LANES).max(Self::LANES));
+        // Where rows are long, the first few columns go apart, so that the rest are aligned.
+        let start = if all >= 8 * lines { before_line(block.target) } else { 0 };
+        let end = all - (all - start) % Self::LANES;
+        for first in (start..end).step_by(lines) {
+            self.run_vectors(block.after(first), lines.min(end - first), room);
+        }
+        for few in [0..start, end..all].into_iter().filter(|few| !few.is_empty()) {
+            self.run_few(block.after(few.start), few.len(), room);
+        }
+    }
+
+    /// For the first `width` columns, which fit a cache line: in a copy whose rows are whole vectors.
+    fn run_few(&self, block: Block<'_, R>, width: usize, room: &mut [Complex<R>]) {
+        let Block { direction, source, target, stride, factor } = block;
+        let whole = width.next_multiple_of(Self::LANES);
+        let (copy, tiles) = room.split_at_mut(whole * self.roots.len());
+        bytemuck::fill_zeroes(copy);
+        for (to, from) in copy.chunks_mut(whole).zip(source.unwrap_or(target).chunks(stride)) {
+            to[..width].copy_from_slice(&from[..width]);
+        }
+        let block = Block { direction, source: None, target: &mut *copy, stride: whole, factor };
+        self.run_vectors(block, whole, tiles);
+        for (from, to) in copy.chunks(whole).zip(target.chunks_mut(stride)) {
+            to[..width].copy_from_slice(&from[..width]);
+        }
+    }
+
+    /// For the first `width` columns, which are whole vectors.
+    fn run_vectors(&self, block: Block<'_, R>, width: usize, tiles: &mut [Complex<R>]) {
+        let Block { direction, source, target, stride, factor } = block;
         let padded = Self::padded(width);
         let (mut full, mut free) = tiles.split_at_mut(padded * self.roots.len());
         let mut done = 1;
