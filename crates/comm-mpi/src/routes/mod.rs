@@ -107,18 +107,23 @@ impl Routes {
 
         // Tags are set aside for every peer, since shared memory can fail at either end.
         let (mut tags, mut buffers, mut letters) = (Vec::new(), Vec::new(), Vec::new());
+        let mut own_places = Vec::new();
         for (peer, &far) in peers.iter().zip(&far) {
             let is_near = route != Route::Messages && self.node.binary_search(&far).is_ok();
             let buffer = is_near.then(|| lock(&self.shared).allocate(peer.capacity)).flatten();
             let tag = lock(&self.links).reserve(far);
-            let offer: Offer = (tag.as_ref().ok().copied(), buffer.as_ref().map(shared::place));
+            let place = buffer.as_ref().map(|buffer| lock(&self.shared).place(buffer, far));
+            let offer: Offer = (tag.as_ref().ok().copied(), place);
             letters.push((peer.rank, offer.encode()));
+            own_places.push(offer.1);
             tags.push(tag);
             buffers.push(buffer);
         }
         let offers = trade(comm, letters, &ranks)?;
         let offers = offers.iter().map(|offer| Offer::decode(offer)).collect::<Result<Vec<_>>>()?;
-        let places: Vec<_> = offers.iter().map(|offer| offer.1.as_ref()).collect();
+        let places = own_places.iter().zip(&offers);
+        let places: Vec<_> =
+            places.map(|(ours, theirs)| Some([ours.as_ref()?, theirs.1.as_ref()?])).collect();
         let joined = shared::join(&self.shared, comm, &ranks, buffers, &places)?;
 
         let ends = peers.iter().zip(far).zip(tags).zip(&offers).zip(joined);

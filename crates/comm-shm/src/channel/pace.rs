@@ -24,7 +24,8 @@ impl Pace {
         match self.turn / TRIES {
             0 => false,
             1 => true,
-            _ => self.fastest[1] < self.fastest[0],
+            // The fastest turn flatters pieces, whose times spread more.
+            _ => self.fastest[1].map(|time| time + time / 8) < self.fastest[0],
         }
     }
 
