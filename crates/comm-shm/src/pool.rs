@@ -80,16 +80,17 @@ impl Pool {
         Ok(buffer)
     }
 
-    /// Both ends of a channel, for two threads of this process.
-    pub fn channel(&mut self, capacity: usize) -> io::Result<[SharedChannel; 2]> {
-        let mut handles = || -> io::Result<_> {
-            let host = self.allocate(capacity)?;
+    /// Both ends of a channel, for two threads of this process. Its buffers come from two pools:
+    /// side by side, a core that reads one would fetch ahead into the other.
+    pub fn channel([a, b]: &mut [Self; 2], capacity: usize) -> io::Result<[SharedChannel; 2]> {
+        let handles = |pool: &mut Self| -> io::Result<_> {
+            let host = pool.allocate(capacity)?;
             let (segment, offset) = host.place();
             // SAFETY: the place of a new buffer, and its only guest.
             let guest = unsafe { Buffer::guest(segment.clone(), offset) };
             Ok((host, guest.expect("a host's buffer fits its segment")))
         };
-        let ((first, firsts_guest), (second, seconds_guest)) = (handles()?, handles()?);
+        let ((first, firsts_guest), (second, seconds_guest)) = (handles(a)?, handles(b)?);
         // SAFETY: the same two buffers, each way round.
         Ok(unsafe {
             [SharedChannel::new(first, seconds_guest), SharedChannel::new(second, firsts_guest)]

@@ -92,17 +92,17 @@ impl Job {
 pub(crate) struct ThreadRank {
     job: Arc<Job>,
     rank: usize,
-    pool: Mutex<Pool>,
+    pools: Mutex<[Pool; 2]>,
 }
 
 impl ThreadRank {
     pub(crate) fn new(job: Arc<Job>, rank: usize) -> Self {
-        Self { job, rank, pool: Mutex::new(Pool::private()) }
+        Self { job, rank, pools: Mutex::new([Pool::private(), Pool::private()]) }
     }
 
     /// Makes a channel, and leaves its far end with the peer under a ticket.
     fn offer(&self, to: usize, capacity: usize) -> Result<(SharedChannel, u64)> {
-        let [near, far] = lock(&self.pool).channel(capacity).map_err(|_| {
+        let [near, far] = Pool::channel(&mut lock(&self.pools), capacity).map_err(|_| {
             let what = format!("messages to rank {to}");
             Error::OutOfMemory { rank: None, what, bytes: capacity as u64 }
         })?;
@@ -150,7 +150,7 @@ impl Transport for ThreadRank {
     }
 
     fn open(&self, comm: &Comm, peers: &[Peer], _: Route) -> Result<Vec<Box<dyn Channel>>> {
-        lock(&self.pool).reclaim();
+        lock(&self.pools).iter_mut().for_each(Pool::reclaim);
         // The lower rank makes both ends.
         let offer = |peer: &Peer| {
             let far = comm.setup().transport_rank(peer.rank);

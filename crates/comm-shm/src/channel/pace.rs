@@ -1,7 +1,7 @@
 //! Chooses between pieces and one copy by the kernel, by trying both now and then.
 //!
-//! The copy wins only between distant cores, from an array that has not changed since it was last
-//! read. Neither can be known in advance, and the result is the same both ways.
+//! Which wins depends on how far apart the cores are, and on whether the array has changed since
+//! it was last read. Neither can be known in advance, and the result is the same both ways.
 
 use std::time::{Duration, Instant};
 
@@ -25,7 +25,7 @@ impl Pace {
             0 => false,
             1 => true,
             // The fastest turn flatters pieces, whose times spread more.
-            _ => self.fastest[1].map(|time| time + time / 8) < self.fastest[0],
+            _ => self.fastest[1].map(|time| time + time / 16) < self.fastest[0],
         }
     }
 

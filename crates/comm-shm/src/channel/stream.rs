@@ -4,8 +4,6 @@
 //! not call again for long, so the greeting is replaced by a whole message too. If both have
 //! greeted, each direction is either read in place, or passes in pieces that stay in the cache.
 
-use std::ops::Range;
-
 use comm_core::Error;
 use comm_core::transport::{Cargo, Channel, Fault, Flow, Turn};
 
@@ -22,9 +20,8 @@ const PIECES: u8 = 8;
 /// The greeter has found pieces faster than a copy by the kernel.
 const PREFERS_PIECES: u8 = 16;
 
-/// The sizes for which one copy by a system call can beat two through the cache. Below, the call
-/// itself costs too much; above, pinning the pages does.
-const COPY_ONCE: Range<usize> = 4 * PIECE..32 * PIECE;
+/// From here on, one copy by a system call can beat two through the cache.
+const COPY_ONCE: usize = 4 * PIECE;
 
 /// A piece is unpacked and refilled in slices, so that reading from the peer's cache overlaps
 /// packing from our own.
@@ -96,7 +93,7 @@ impl SharedChannel {
         }
         let borrows = match self.buffer(1)?.reach() {
             Reach::SameProcess => turn.received > 0,
-            Reach::Process(_) => COPY_ONCE.contains(&turn.received) && cargo.target().is_some(),
+            Reach::Process(_) => turn.received >= COPY_ONCE && cargo.target().is_some(),
             Reach::None => false,
         };
         form |= if borrows { BORROWS } else { 0 };
