@@ -41,6 +41,10 @@ impl Transport for Swapping {
         channels[0] = Box::new(Faulty([0; 8]));
         Ok(channels)
     }
+
+    fn stalled(&self, stall: Option<&Stall<'_>>) -> Result<()> {
+        self.0.stalled(stall)
+    }
 }
 
 struct Faulty([u8; 8]);
