@@ -112,6 +112,14 @@ impl Request {
         })
     }
 
+    /// Takes over the request of any other non-blocking call.
+    ///
+    /// # Safety
+    /// It is live, and its buffers stay as that call asks while it is active.
+    pub(crate) unsafe fn from_raw(request: ffi::MPI_Request) -> Self {
+        Self(request)
+    }
+
     /// Starts a persistent request, and returns a second handle on it for this one use.
     ///
     /// # Safety

@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use comm_core::{Comm, Min, Result};
 use mpi::ffi;
 
+use crate::request::Request;
 use crate::runtime::{Mpi, output};
 
 /// Whether a thread of this process holds the token.
@@ -84,17 +85,15 @@ unsafe fn least_on_host(host: ffi::MPI_Comm, ours: Pair) -> Result<Pair> {
     let pairs = Box::into_raw(Box::new([ours; 2]));
     // SAFETY: the gate is held for each call, and the pairs are left alone until the last.
     unsafe {
-        let mut request = Mpi::enter().and_then(|_mpi| {
+        let raw = Mpi::enter().and_then(|_mpi| {
             let (from, to) = (pairs.cast::<Pair>(), pairs.cast::<Pair>().add(1));
             let (kind, op) = (ffi::RSMPI_INT32_T, ffi::RSMPI_MIN);
             output("MPI_Iallreduce", |out| {
                 ffi::MPI_Iallreduce(from.cast(), to.cast(), 2, kind, op, host, out)
             })
         })?;
-        let mut test = |_mpi: Mpi| {
-            output("MPI_Test", |out| ffi::MPI_Test(&mut request, out, ffi::RSMPI_STATUS_IGNORE))
-        };
-        while test(Mpi::enter()?)? == 0 {
+        let mut request = Request::from_raw(raw);
+        while !Mpi::enter().and_then(|mpi| request.test(&mpi))? {
             crate::siblings::advance();
             std::thread::yield_now();
         }

@@ -9,9 +9,10 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use comm_core::transport::{Cargo, Channel, DirectChannel, Fault, Flow, Kind, Turn};
-use comm_core::{Error, Result, Route};
+use comm_core::{Result, Route};
 
 use super::link::{Link, Links, slot};
+use super::zeroed;
 use crate::request::Request;
 use crate::runtime::{self, Mpi, lock};
 
@@ -46,13 +47,8 @@ impl MessageChannel {
         let link = ManuallyDrop::new(link);
         let mut channel =
             Self { link, links, turn: Turn::default(), phase: Phase::Idle, lent: [false; 2] };
-        let short = |()| Error::OutOfMemory {
-            rank: None,
-            what: "a message".into(),
-            bytes: capacity as u64,
-        };
-        channel.link.outbox = bytemuck::try_zeroed_vec(capacity).map_err(short)?;
-        channel.link.inbox = bytemuck::try_zeroed_vec(capacity).map_err(short)?;
+        channel.link.outbox = zeroed(capacity)?;
+        channel.link.inbox = zeroed(capacity)?;
         Ok(channel)
     }
 

@@ -121,20 +121,17 @@ impl SharedChannel {
     ) -> Result<(), Fault> {
         self.take_over();
         let mut progress = Progress { sent: 0, received: 0 };
-        let [mut lends, mut borrows] =
+        let [can_lend, can_borrow] =
             [(ours, theirs), (theirs, ours)].map(|(a, b)| a & LENDS != 0 && b & BORROWS != 0);
         // Both ends come to the same choice, from the same two greetings.
         let in_pieces = (ours | theirs) & PREFERS_PIECES != 0;
-        if lends || borrows {
-            (lends, borrows) = (lends && !in_pieces, borrows && !in_pieces);
-            if self.buffer(1)?.reach() != Reach::SameProcess {
-                self.pace.start(in_pieces);
-            }
+        if (can_lend || can_borrow) && self.buffer(1)?.reach() != Reach::SameProcess {
+            self.pace.start(in_pieces);
         }
-        if lends {
+        if can_lend && !in_pieces {
             progress.sent = self.turn.sent;
         }
-        if borrows {
+        if can_borrow && !in_pieces {
             // SAFETY: the same contract.
             unsafe { self.read_in_place(cargo) }.map_err(|fault| self.close(fault))?;
             progress.received = self.turn.received;
