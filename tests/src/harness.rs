@@ -1,7 +1,10 @@
 //! What a test is given, and how it is listed.
 
 use std::fmt::{self, Debug, Display};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
+use comm_core::transport::Background;
 use starforest::{BoxError, Comm, Device, DeviceBuffer, Edge, Element, Forest};
 
 /// How a test ends on one rank. It may also panic.
@@ -80,6 +83,20 @@ pub fn refused<T>(result: starforest::Result<T>, words: &[&str]) {
         words.iter().all(|word| error.to_string().contains(word)),
         "{error:?} lacks one of {words:?}"
     );
+}
+
+/// Runs `wait` while other traffic of the rank never stops moving.
+pub fn amid_traffic<R>(comm: &Comm, wait: impl FnOnce() -> R) -> R {
+    struct Traffic(Instant);
+    impl Background for Traffic {
+        fn advance(&self) -> bool {
+            assert!(self.0.elapsed() < Duration::from_secs(30), "the wait hangs");
+            true
+        }
+    }
+    let traffic: Arc<dyn Background> = Arc::new(Traffic(Instant::now()));
+    comm.setup().keep_advancing(Arc::downgrade(&traffic));
+    wait()
 }
 
 /// Runs a test on `ranks` threads, on the device that `STARFOREST_TEST_DEVICE` names. Says whether

@@ -11,7 +11,7 @@ use job::Job;
 use starforest::mpi::rsmpi::{self, collective::SystemOperation, topology::Color, traits::*};
 use starforest::prelude::*;
 use starforest::{BoxError, Error};
-use starforest_tests::harness::{refused, ring};
+use starforest_tests::harness::{amid_traffic, refused, ring};
 
 /// Rank 1 meets its `fate` while the others wait for it, with their arrays lent.
 fn lose_a_rank(fate: fn() -> Result<(), BoxError>) -> Result<(), BoxError> {
@@ -68,6 +68,25 @@ fn waiting_for_a_rank_that_left_is_an_error() {
     Job::new(2).fails(
         || Ok(starforest::launch(0, program).map(drop)?),
         "rank 0: waits in barrier for rank 1",
+    );
+}
+
+#[test]
+fn other_traffic_does_not_hide_a_peer_that_is_gone() {
+    let program = |comm: &Comm| {
+        let options = PlanOptions::new().route(Route::Messages);
+        let mut plan = ring(comm, 1)?.plan_with(1, &options)?;
+        if comm.rank() == 0 {
+            amid_traffic(comm, || {
+                refused(plan.bcast(&[1], &mut [0], Replace), &["bcast", "dropped it or left"]);
+                comm.barrier()
+            })?;
+        }
+        Ok(())
+    };
+    Job::new(2).fails(
+        || Ok(starforest::launch(0, program).map(drop)?),
+        "rank 0: waits in barrier for rank 1, which has dropped it or left",
     );
 }
 

@@ -7,7 +7,7 @@ use starforest::prelude::*;
 use starforest::{Error, launch_threads};
 
 use super::ring;
-use crate::harness::refused;
+use crate::harness::{amid_traffic, refused};
 
 #[test]
 fn results_come_by_rank() {
@@ -76,6 +76,16 @@ fn a_time_out_names_the_plan_and_the_peer() {
         Ok(())
     });
     refused(outcome, &["rank 1: waited 2 s in reduce on plan \"halo\" for rank 0"]);
+}
+
+#[test]
+fn other_traffic_does_not_put_off_a_time_out() {
+    let mut settings = Settings::default();
+    settings.timeout = Some(Duration::from_millis(50));
+    let outcome = comm_threads::run(2, &settings, &|transport| transport, |comm| {
+        Ok(if comm.rank() == 1 { amid_traffic(comm, || comm.barrier()) } else { Ok(()) }?)
+    });
+    refused(outcome, &["rank 1: waited 0.05 s in barrier for rank 0"]);
 }
 
 #[test]

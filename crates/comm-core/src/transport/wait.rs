@@ -41,7 +41,10 @@ pub struct Waiter<'a> {
     comm: &'a Comm,
     waiting_in: &'a dyn Display,
     spins: u32,
+    /// Since when this wait has not moved. Other traffic must not put off its errors.
     since: Option<Instant>,
+    /// Since when nothing at all has moved, which sets the pace.
+    quiet_since: Option<Instant>,
     long: bool,
     stalled: bool,
     /// The peer that was asked whether it has left, and when it was first known to have.
@@ -52,7 +55,8 @@ impl<'a> Waiter<'a> {
     /// Starts a wait in the call that `waiting_in` names.
     #[inline]
     pub fn new(comm: &'a Comm, waiting_in: &'a dyn Display) -> Self {
-        Self { comm, waiting_in, spins: 0, since: None, long: false, stalled: false, asked: None }
+        let (since, quiet_since, asked) = (None, None, None);
+        Self { comm, waiting_in, spins: 0, since, quiet_since, long: false, stalled: false, asked }
     }
 
     /// Call after each poll that found nothing from `peer`, a rank of the `Comm`.
@@ -78,32 +82,50 @@ impl<'a> Waiter<'a> {
         self.long
     }
 
-    /// Call when something has moved: the wait starts anew.
+    /// Call when what is waited for has moved: the wait starts anew.
     #[inline]
     pub fn reset(&mut self) {
+        self.wake();
+        (self.since, self.long, self.asked) = (None, false, None);
+    }
+
+    #[inline]
+    fn wake(&mut self) {
         if std::mem::take(&mut self.stalled) {
             // Only a report of a stall can fail.
             let _ = self.comm.setup().transport().stalled(None);
         }
-        (self.spins, self.since, self.long, self.asked) = (0, None, false, None);
+        (self.spins, self.quiet_since) = (0, None);
     }
 
     #[inline(never)]
     fn rest(&mut self, peer: usize, spinning: bool) -> Result<()> {
+        // Before advancing, which may bring what is waited for.
+        if let Some(since) = self.since {
+            self.check(peer, since.elapsed())?;
+        }
         if self.comm.advance()? {
-            self.reset();
-            return Ok(());
+            self.since.get_or_insert_with(Instant::now);
+            self.wake();
+        } else if !spinning {
+            self.idle(peer)?;
         }
-        if spinning {
-            return Ok(());
+        Ok(())
+    }
+
+    /// Yields, or sleeps if nothing has moved for long.
+    fn idle(&mut self, peer: usize) -> Result<()> {
+        let (setup, now) = (self.comm.setup(), Instant::now());
+        self.since.get_or_insert(now);
+        let quiet = now - *self.quiet_since.get_or_insert(now);
+        self.stalled = quiet >= STALLED;
+        if self.stalled {
+            let stall = Stall { peer: setup.transport_rank(peer), waiting_in: self.waiting_in };
+            setup.transport().stalled(Some(&stall))?;
         }
-        let now = Instant::now();
-        let waited = now - *self.since.get_or_insert(now);
-        self.long = waited >= LONG;
-        self.check(peer, waited)?;
-        let is_idle = self.stalled || (self.long && CROWDED.get() > 0);
-        if is_idle && !self.comm.setup().transport().needs_polling() {
-            std::thread::sleep((waited / 256).min(Duration::from_millis(20)));
+        let sleeps = self.stalled || (quiet >= LONG && CROWDED.get() > 0);
+        if sleeps && !setup.transport().needs_polling() {
+            std::thread::sleep((quiet / 256).min(Duration::from_millis(20)));
         } else {
             std::thread::yield_now();
             let crowded = now.elapsed() > CROWDED_YIELD;
@@ -112,8 +134,10 @@ impl<'a> Waiter<'a> {
         Ok(())
     }
 
+    /// Ends a wait that has timed out, or whose peer has left.
     fn check(&mut self, peer: usize, waited: Duration) -> Result<()> {
         let (rank, setup) = (self.comm.rank(), self.comm.setup());
+        self.long = waited >= LONG;
         if let Some(limit) = setup.settings().timeout.filter(|&limit| waited > limit)
             && !self.comm.mail().is_leaving()
         {
@@ -123,7 +147,6 @@ impl<'a> Waiter<'a> {
         if waited < STALLED {
             return Ok(());
         }
-        self.stalled = true;
         let far_peer = setup.transport_rank(peer);
         let mail = self.comm.mail();
         match &mut self.asked {
@@ -139,13 +162,13 @@ impl<'a> Waiter<'a> {
                 mail.ask_to_report_leaving(far_peer)?;
             }
         }
-        setup.transport().stalled(Some(&Stall { peer: far_peer, waiting_in: self.waiting_in }))
+        Ok(())
     }
 }
 
 impl Drop for Waiter<'_> {
     #[inline]
     fn drop(&mut self) {
-        self.reset();
+        self.wake();
     }
 }
