@@ -1,7 +1,7 @@
 //! The engine: a [`Forest`] is a graph of roots and leaves, and a [`Plan`] moves data over it.
 //!
-//! Programs use these through the `starforest` crate. [`build`] and [`engine`] are for the layers
-//! in between: patterns, and interfaces to other languages.
+//! Programs use these through the `starforest` crate. [`build`], [`engine`] and [`lending`] are for
+//! the layers in between: patterns, and interfaces to other languages.
 
 mod algebra;
 mod allreduce;
@@ -10,6 +10,7 @@ mod bundle;
 pub mod engine;
 mod forest;
 mod graph;
+pub mod lending;
 mod options;
 mod owners;
 mod piles;

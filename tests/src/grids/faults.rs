@@ -9,6 +9,7 @@ suite!(
     one_peer_on_both_sides,
     large_fields_in_any_order,
     a_wrong_shape_sends_nothing,
+    a_swapped_field_is_refused_untouched,
     bad_grids_are_refused_everywhere,
     ranks_that_disagree,
     owned_cells_go_to_one_rank,
@@ -86,6 +87,27 @@ fn a_wrong_shape_sends_nothing(rank: &Rank) -> Outcome {
     pairs.update(&mut Array3::zeros([4, 6, 2]))?;
     bundle.update((&mut right, &mut [0; 24]))?;
     same_bits("after the refusals", right.as_slice().unwrap_or_default(), &[7; 24])
+}
+
+fn a_swapped_field_is_refused_untouched(rank: &Rank) -> Outcome {
+    let options = HaloOptions::new().periodic([true; 2]).process_grid([0, 1]);
+    let halo = Halo::new(&rank.comm, [2 * rank.comm.size(), 4], &options)?;
+    let (mut plan, mut bundle) = (halo.plan::<i32>(1)?, halo.bundle::<(i32, i32)>([1, 1])?);
+    let (sevens, stranger) = (|| Array2::from_elem([4, 6], 7), Array2::zeros([6, 4]));
+    let (mut field, mut right) = (sevens(), Array2::zeros([4, 6]));
+
+    refused(plan.update_while(&mut field, |field| field.clone_from(&stranger)), &["[6, 4]"]);
+    assert_eq!(field, stranger);
+    plan.end_update(&mut right)?;
+    assert_eq!(right.sum(), 7 * (24 - 8));
+
+    let (mut first, mut second) = (sevens(), sevens());
+    let swap = |fields: &mut (_, &mut Array2<i32>)| fields.1.clone_from(&stranger);
+    refused(bundle.reduce_while((&mut first, &mut second), (Sum, Sum), swap), &["fields.1"]);
+    assert_eq!((&first, &second), (&sevens(), &stranger));
+    bundle.end_reduce((&mut first, &mut right), (Sum, Sum))?;
+    assert_eq!([first.sum(), right.sum()], [7 * (24 + 16), 7 * (16 + 16)]);
+    Ok(())
 }
 
 fn bad_grids_are_refused_everywhere(rank: &Rank) -> Outcome {

@@ -40,7 +40,7 @@ macro_rules! forms {
             $($ops: impl Ops<F>,)?
             work: impl FnOnce() -> R,
         ) -> Result<R> {
-            self.overlap(Call::$call, |bundle, _| bundle.$begin($from), ($to, $op), |_| work())
+            self.overlap(Call::$call, |bundle, _| bundle.$begin($from), ($to, $op), |_| Ok(work()))
         }
 
         #[doc = like!($begin)]
@@ -69,9 +69,7 @@ macro_rules! in_place {
             ops: impl Ops<F>,
             work: impl FnOnce(&mut D) -> R,
         ) -> Result<R> {
-            self.engine.check_shared_array()?;
-            let begin = |bundle: &mut Self, data: &D| bundle.begin(Call::$call, data);
-            self.overlap(Call::$call, begin, (data, ops), work)
+            self.overlap_in_place(Call::$call, data, ops, |data| Ok(work(data)))
         }
     };
 }

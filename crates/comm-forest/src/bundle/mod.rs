@@ -88,14 +88,25 @@ impl<F: Fields> Bundle<F> {
         call: Call,
         begin: impl FnOnce(&mut Self, &D) -> Result<()>,
         (mut to, ops): (D, impl Ops<F>),
-        work: impl FnOnce(&mut D) -> R,
+        work: impl FnOnce(&mut D) -> Result<R>,
     ) -> Result<R> {
         ops.erase(|ops| {
             to.write(ops, |to| self.engine.check_end(call, to))?;
             begin(self, &to)?;
-            let result = work(&mut to);
+            let result = work(&mut to)?;
             to.write(ops, |to| self.engine.end(call, to)).map(|()| result)
         })
+    }
+
+    pub(crate) fn overlap_in_place<D: Targets<F>, R>(
+        &mut self,
+        call: Call,
+        data: D,
+        ops: impl Ops<F>,
+        work: impl FnOnce(&mut D) -> Result<R>,
+    ) -> Result<R> {
+        self.engine.check_shared_array()?;
+        self.overlap(call, |bundle, data| bundle.begin(call, data), (data, ops), work)
     }
 }
 

@@ -107,18 +107,18 @@ impl<T: Element> Plan<T> {
         self.engine.end(call, &mut targets).map(|()| result)
     }
 
-    fn overlap_in_place<D: DataMut<T> + ?Sized, R>(
+    pub(crate) fn overlap_in_place<D: DataMut<T> + ?Sized, R>(
         &mut self,
         call: Call,
         data: &mut D,
         op: impl Op<T>,
-        work: impl FnOnce(&mut D) -> R,
+        work: impl FnOnce(&mut D) -> Result<R>,
     ) -> Result<R> {
         let op = AnyOp::new(op);
         self.engine.check_shared_array()?;
         self.engine.check_end(call, &[Target { data: data.as_view_mut(), op: op.erased() }])?;
         self.begin(call, data)?;
-        let result = work(data);
+        let result = work(data)?;
         self.engine
             .end(call, &mut [Target { data: data.as_view_mut(), op: op.erased() }])
             .map(|()| result)

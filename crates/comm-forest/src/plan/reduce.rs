@@ -63,7 +63,7 @@ impl<T: Element> Plan<T> {
         op: impl Op<T>,
         work: impl FnOnce(&mut D) -> R,
     ) -> Result<R> {
-        self.overlap_in_place(Call::Reduce, data, op, work)
+        self.overlap_in_place(Call::Reduce, data, op, |data| Ok(work(data)))
     }
 }
 

@@ -1,7 +1,8 @@
 //! The exchanges of several fields, in one message a neighbour.
 
 use comm_core::{Replace, Result};
-use comm_forest::{Bundle, Fields, Ops, PlanOptions, Sources, Targets};
+use comm_forest::engine::Call;
+use comm_forest::{Bundle, Fields, Ops, PlanOptions, Sources, Targets, lending};
 
 use super::Halo;
 use crate::grids::shape::Shape;
@@ -63,8 +64,7 @@ impl<F: Fields> HaloBundle<F> {
         fields: D,
         work: impl FnOnce(&mut D) -> R,
     ) -> Result<R> {
-        check(&self.shapes, &fields)?;
-        self.bundle.bcast_in_place_while(fields, Replace, rechecked(&self.shapes, work))?
+        self.lend(Call::Bcast, fields, Replace, work)
     }
 
     /// Starts an [`update`](Self::update), after which the fields are free again. Collective among
@@ -96,8 +96,7 @@ impl<F: Fields> HaloBundle<F> {
         ops: impl Ops<F>,
         work: impl FnOnce(&mut D) -> R,
     ) -> Result<R> {
-        check(&self.shapes, &fields)?;
-        self.bundle.reduce_in_place_while(fields, ops, rechecked(&self.shapes, work))?
+        self.lend(Call::Reduce, fields, ops, work)
     }
 
     /// Starts a [`reduce`](Self::reduce), after which the fields are free again. Collective among
@@ -113,15 +112,19 @@ impl<F: Fields> HaloBundle<F> {
         check(&self.shapes, &fields)?;
         self.bundle.end_reduce(fields, ops)
     }
-}
 
-/// `work`, which may swap a field for another, and then the check of what it left.
-fn rechecked<F, D: Targets<F>, R>(
-    shapes: &[Shape],
-    work: impl FnOnce(&mut D) -> R,
-) -> impl FnOnce(&mut D) -> Result<R> {
-    |fields| {
-        let result = work(fields);
-        check(shapes, fields).map(|()| result)
+    fn lend<D: Targets<F>, R>(
+        &mut self,
+        call: Call,
+        fields: D,
+        ops: impl Ops<F>,
+        work: impl FnOnce(&mut D) -> R,
+    ) -> Result<R> {
+        check(&self.shapes, &fields)?;
+        lending::arrays(&mut self.bundle, call, fields, ops, |fields| {
+            let result = work(fields);
+            // `work` may have swapped a field for another.
+            check(&self.shapes, fields).map(|()| result)
+        })
     }
 }

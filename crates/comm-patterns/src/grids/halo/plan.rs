@@ -1,7 +1,8 @@
 //! The exchanges of one field.
 
 use comm_core::{Data, DataMut, Element, Op, Replace, Result};
-use comm_forest::{Plan, PlanOptions};
+use comm_forest::engine::Call;
+use comm_forest::{Plan, PlanOptions, lending};
 
 use super::Halo;
 use crate::grids::shape::Shape;
@@ -16,8 +17,8 @@ const FIELD: &str = "field";
 /// that many values, in row-major order. In all else this behaves as a [`Plan`] does.
 ///
 /// # Errors
-/// A field of the wrong shape is refused before anything is sent. But if the `work` of a `_while`
-/// form swaps the field for one of another shape, that one may be written before it is refused.
+/// A field of the wrong shape is refused before anything is sent. One that the `work` of a `_while`
+/// form swaps in is refused untouched: finish with `end_update` or `end_reduce`.
 ///
 /// Other errors use the [`Plan`]'s words: `bcast` for `update`, so `end_bcast` for `end_update`.
 #[derive(Debug)]
@@ -59,10 +60,7 @@ impl<T: Element> HaloPlan<T> {
         field: &mut D,
         work: impl FnOnce(&mut D) -> R,
     ) -> Result<R> {
-        self.shape.check(FIELD, field)?;
-        let result = self.plan.bcast_in_place_while(field, Replace, work)?;
-        // `work` may have swapped the field for another.
-        self.shape.check(FIELD, field).map(|()| result)
+        self.lend(Call::Bcast, field, Replace, work)
     }
 
     /// Starts an [`update`](Self::update), after which the field is free again. Collective among
@@ -97,9 +95,7 @@ impl<T: Element> HaloPlan<T> {
         op: impl Op<T>,
         work: impl FnOnce(&mut D) -> R,
     ) -> Result<R> {
-        self.shape.check(FIELD, field)?;
-        let result = self.plan.reduce_in_place_while(field, op, work)?;
-        self.shape.check(FIELD, field).map(|()| result)
+        self.lend(Call::Reduce, field, op, work)
     }
 
     /// Starts a [`reduce`](Self::reduce), after which the field is free again. Collective among
@@ -118,5 +114,20 @@ impl<T: Element> HaloPlan<T> {
     ) -> Result<()> {
         self.shape.check(FIELD, field)?;
         self.plan.end_reduce(field, op)
+    }
+
+    fn lend<D: DataMut<T> + ?Sized, R>(
+        &mut self,
+        call: Call,
+        field: &mut D,
+        op: impl Op<T>,
+        work: impl FnOnce(&mut D) -> R,
+    ) -> Result<R> {
+        self.shape.check(FIELD, field)?;
+        lending::array(&mut self.plan, call, field, op, |field| {
+            let result = work(field);
+            // `work` may have swapped the field for another.
+            self.shape.check(FIELD, field).map(|()| result)
+        })
     }
 }
