@@ -26,23 +26,35 @@ pub struct Axes<R> {
 }
 
 struct Axis<R> {
-    /// Forward, then inverse.
-    ffts: [Arc<dyn Fft<R>>; 2],
-    /// The faster way for a slower axis, where there is one.
-    columns: Option<Columns<R>>,
+    method: Method<R>,
     len: usize,
     inner: usize,
     /// The number of lines in a tile.
     lines: usize,
 }
 
+enum Method<R> {
+    /// On contiguous lines, into which a slower axis is transposed. Forward, then inverse.
+    Lines([Arc<dyn Fft<R>>; 2]),
+    /// The faster way for a slower axis, where there is one.
+    Columns(Columns<R>),
+}
+
 impl<R: Real> Axis<R> {
     fn tile_values(&self) -> usize {
-        match &self.columns {
-            _ if self.inner == 1 => 0,
-            Some(columns) => columns.tile_values(self.lines),
-            None => self.lines * self.len,
+        match &self.method {
+            Method::Lines(_) if self.inner == 1 => 0,
+            Method::Lines(_) => self.lines * self.len,
+            Method::Columns(columns) => columns.tile_values(self.lines),
         }
+    }
+
+    fn scratch_values(&self) -> usize {
+        let Method::Lines(ffts) = &self.method else { return 0 };
+        let needs = ffts
+            .iter()
+            .map(|fft| fft.get_inplace_scratch_len().max(fft.get_immutable_scratch_len()));
+        needs.fold(0, usize::max)
     }
 }
 
@@ -53,28 +65,28 @@ struct Room<R> {
 
 impl<R: Real> Axes<R> {
     pub fn new(geometry: &Geometry) -> Result<Self> {
+        Self::with(geometry, Columns::new)
+    }
+
+    fn with(geometry: &Geometry, columns: fn(usize) -> Option<Columns<R>>) -> Result<Self> {
         let (mut planner, unit) = (FftPlanner::new(), size_of::<Complex<R>>());
         let plan = |[_, len, inner]: [usize; 3]| {
-            let ffts = [planner.plan_fft_forward(len), planner.plan_fft_inverse(len)];
+            let method = match (inner > 1).then(|| columns(len)).flatten() {
+                Some(columns) => Method::Columns(columns),
+                None => {
+                    Method::Lines([planner.plan_fft_forward(len), planner.plan_fft_inverse(len)])
+                }
+            };
             let row = if len * inner * unit > NEAR_BLOCK_BYTES { FAR_ROW_BYTES } else { ROW_BYTES };
             let lines = match (TILE_BYTES / unit / len, row / unit) {
                 (fitting, _) if inner == 1 => fitting.max(1),
                 (fitting, least) => ((fitting / least).max(1) * least).min(inner),
             };
-            Axis {
-                ffts,
-                columns: (inner > 1).then(|| Columns::new(len)).flatten(),
-                len,
-                inner,
-                lines,
-            }
+            Axis { method, len, inner, lines }
         };
         let axes: Vec<_> = geometry.axes().map(plan).collect();
-        let tiles = axes.iter().map(Axis::tile_values);
-        let ffts = axes.iter().flat_map(|axis| &axis.ffts);
-        let scratches =
-            ffts.map(|fft| fft.get_inplace_scratch_len().max(fft.get_immutable_scratch_len()));
-        let (tile, scratch) = (tiles.fold(0, usize::max), scratches.fold(0, usize::max));
+        let most = |values: fn(&Axis<R>) -> usize| axes.iter().map(values).fold(0, usize::max);
+        let (tile, scratch) = (most(Axis::tile_values), most(Axis::scratch_values));
         let tile = Lined::zeros(tile * unit).ok_or_else(|| out_of_memory(tile * unit))?;
         Ok(Self { room: Room { tile, scratch: zeros(scratch)? }, axes })
     }
@@ -86,6 +98,10 @@ impl<R: Real> Transformer for Axes<R> {
         self.room.axes(&self.axes, job.direction, source, target, R::nearest(job.factor));
         Ok(())
     }
+}
+
+fn towards<R>(direction: Direction, ffts: &[Arc<dyn Fft<R>>; 2]) -> &dyn Fft<R> {
+    &*ffts[usize::from(direction == Direction::Inverse)]
 }
 
 /// `target` in pieces of `len` values, each with the like piece of `source`.
@@ -109,15 +125,14 @@ impl<R: Real> Room<R> {
         factor: R,
     ) {
         let Some((axis, faster)) = axes.split_first() else { return };
-        let fft = &*axis.ffts[usize::from(direction == Direction::Inverse)];
-        if axis.inner == 1 {
-            return self.rows(axis, fft, source, target, factor);
+        if let (Method::Lines(ffts), 1) = (&axis.method, axis.inner) {
+            return self.rows(axis, towards(direction, ffts), source, target, factor);
         }
         for (mut source, target) in pieces(source, target, axis.len * axis.inner) {
             if !faster.is_empty() {
                 self.axes(faster, direction, source.take(), target, R::one());
             }
-            self.columns(axis, (fft, direction), source, target, factor);
+            self.columns(axis, direction, source, target, factor);
         }
     }
 
@@ -142,17 +157,20 @@ impl<R: Real> Room<R> {
 
     fn columns(
         &mut self,
-        &Axis { ref columns, len, inner, lines, .. }: &Axis<R>,
-        (fft, direction): (&dyn Fft<R>, Direction),
+        &Axis { ref method, len, inner, lines, .. }: &Axis<R>,
+        direction: Direction,
         source: Option<&[Complex<R>]>,
         target: &mut [Complex<R>],
         factor: R,
     ) {
         let room: &mut [Complex<R>] = bytemuck::cast_slice_mut(&mut self.tile);
-        if let Some(columns) = columns {
-            let block = Block { direction, source, target, stride: inner, factor };
-            return columns.run(block, lines, room);
-        }
+        let fft = match method {
+            Method::Lines(ffts) => towards(direction, ffts),
+            Method::Columns(columns) => {
+                let block = Block { direction, source, target, stride: inner, factor };
+                return columns.run(block, lines, room);
+            }
+        };
         for first in (0..inner).step_by(lines) {
             let width = lines.min(inner - first);
             let tile = &mut room[..width * len];
@@ -173,10 +191,11 @@ mod tests {
     /// Returns whether the length has passes of its own.
     fn agrees_with_rustfft<R: Real + Into<f64>>(len: usize, inner: usize, tolerance: f64) -> bool {
         let geometry = Geometry::complex(Precision::F64, 1, &[len], inner).unwrap();
-        let [mut ours, mut theirs] = [(); 2].map(|()| Axes::<R>::new(&geometry).unwrap());
-        if theirs.axes[0].columns.take().is_none() {
+        let mut ours = Axes::<R>::new(&geometry).unwrap();
+        if !matches!(ours.axes[0].method, Method::Columns(_)) {
             return false;
         }
+        let mut theirs = Axes::with(&geometry, |_| None).unwrap();
         let real = |i: usize| R::nearest((i * i % 1009) as f64 / 500.0 - 1.0);
         let input = Vec::from_iter((0..len * inner).map(|i| Complex::new(real(i), real(i + 7))));
         for (direction, source, offset) in
