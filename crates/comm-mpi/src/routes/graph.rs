@@ -14,7 +14,7 @@ use super::blocking::{anywhere, free_comm};
 use super::link::Link;
 use super::neighbors::Boxes;
 use super::pool::Pooled;
-use crate::request::RawComm;
+use crate::request::{RawComm, Request};
 use crate::runtime::{Mpi, lock, output};
 
 pub(super) struct Graph {
@@ -37,10 +37,7 @@ struct State {
 }
 
 /// A request, and the memory that it uses.
-struct Flight(ffi::MPI_Request, #[expect(dead_code, reason = "held for MPI")] Arc<Boxes>);
-
-// SAFETY: the handle is used only behind the gate.
-unsafe impl Send for Flight {}
+struct Flight(Request, #[expect(dead_code, reason = "held for MPI")] Arc<Boxes>);
 
 impl Drop for State {
     fn drop(&mut self) {
@@ -72,11 +69,11 @@ impl Graph {
         // SAFETY: the caller's promise, and all four arrays are kept beside the request.
         let request = unsafe {
             let (word, comm) = (ffi::RSMPI_UINT64_T, self.comm.0);
-            output("MPI_Ineighbor_alltoallv", |out| {
+            Request::from_raw(output("MPI_Ineighbor_alltoallv", |out| {
                 ffi::MPI_Ineighbor_alltoallv(
                     from, counts, offsets, word, to, counts, offsets, word, comm, out,
                 )
-            })?
+            })?)
         };
         let mut state = lock(&self.state);
         state.in_flight = Some(Flight(request, boxes.clone()));
@@ -85,15 +82,12 @@ impl Graph {
     }
 
     /// How many collectives are complete.
-    pub(super) fn test(&self, _: &Mpi) -> Result<u64> {
+    pub(super) fn test(&self, mpi: &Mpi) -> Result<u64> {
         let mut state = lock(&self.state);
-        if let Some(Flight(request, _)) = &mut state.in_flight {
-            // SAFETY: a live request.
-            let is_done = unsafe {
-                output("MPI_Test", |out| ffi::MPI_Test(request, out, ffi::RSMPI_STATUS_IGNORE))?
-                    != 0
-            };
-            state.in_flight.take_if(|_| is_done);
+        if let Some(Flight(request, _)) = &mut state.in_flight
+            && request.test(mpi)?
+        {
+            state.in_flight = None;
         }
         Ok(state.started - u64::from(state.in_flight.is_some()))
     }
