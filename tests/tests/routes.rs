@@ -5,6 +5,7 @@
 mod job;
 
 use std::thread;
+use std::time::Duration;
 
 use comm_core::transport::Peer;
 use job::Job;
@@ -124,6 +125,8 @@ fn mpi_is_finalised_with_plans_alive() {
 #[test]
 fn a_time_out_names_the_plan_and_the_peer_on_each_route() {
     let program = |comm: &Comm| {
+        // MPI's own barrier has no time-out.
+        let untimed = starforest::mpi::lend(comm)?;
         for route in [Route::Shared, Route::Messages, POOLED[0], POOLED[1]] {
             let options = |name| PlanOptions::new().route(route).name(name);
             let (forest, names) = (ring(comm, 1)?, ["heat", "mass"]);
@@ -133,11 +136,28 @@ fn a_time_out_names_the_plan_and_the_peer_on_each_route() {
             let (name, peer) = (names[comm.rank()], 1 - comm.rank());
             let words = format!("waited 2 s in bcast on plan {name:?} for rank {peer}");
             refused(plans[comm.rank()].bcast(&[1], &mut [0], Replace), &[&words]);
-            comm.barrier()?;
+            untimed.barrier();
         }
         Ok(())
     };
     Job::new(2).env("STARFOREST_TIMEOUT", "2").passes(|| launch(program));
+}
+
+#[test]
+fn a_neighbour_may_finish_and_leave_while_another_is_late() {
+    let program = |comm: &Comm| {
+        // Two chains 0, 1, 2 and 3, 4, 5. Rank 0 drops its plan as it leaves, and rank 3 keeps it.
+        let (me, place) = (comm.rank(), comm.rank() % 3);
+        let edges = (place == 1).then(|| [Edge::new(0, me - 1, 0), Edge::new(1, me + 1, 0)]);
+        let forest = Forest::new(comm, 1, edges.into_iter().flatten())?;
+        let mut plan = forest.plan_with(1, &PlanOptions::new().route(Route::Neighbors))?;
+        thread::sleep(Duration::from_secs(3) * u32::from(place == 2));
+        let mut leaves = [9; 2];
+        plan.bcast(&[me], &mut leaves, Replace)?;
+        assert!(place != 1 || leaves == [me - 1, me + 1]);
+        Ok(Some(plan).filter(|_| me == 3))
+    };
+    Job::new(6).passes(|| Ok(starforest::launch(0, program).map(drop)?));
 }
 
 #[test]

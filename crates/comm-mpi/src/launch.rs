@@ -9,6 +9,7 @@ use comm_core::{BoxError, Comm, Error, Result};
 use mpi::Threading;
 use mpi::topology::SimpleCommunicator;
 
+use crate::runtime::{self, Mpi};
 use crate::transport::MpiTransport;
 
 /// How long a failed rank waits for all the others to leave too, before it aborts the job.
@@ -32,7 +33,7 @@ pub fn run<R>(
         return Err(Error::Launch { rank: None, reason: reason.into() });
     }
     // Dropping it finalises MPI; it is `None` if someone else started MPI.
-    let _universe = mpi::initialize_with_threading(Threading::Serialized);
+    let universe = mpi::initialize_with_threading(Threading::Serialized);
     let comm = crate::adopt(&SimpleCommunicator::world())?;
     if let Some((variable, ranks)) = announced.filter(|&(_, ranks)| ranks > 1 && comm.size() == 1) {
         let library = mpi::environment::library_version().unwrap_or_default();
@@ -50,7 +51,13 @@ pub fn run<R>(
         let patience = if has_lost_a_peer() { 3 * PATIENCE } else { PATIENCE };
         MpiTransport::of(&comm)?.doom.get_or_init(|| (Instant::now() + patience, error.clone()));
     }
-    if crate::runtime::status().is_ok() {
+    if runtime::status().is_ok() {
+        // Plans outlive this call only with an MPI that does.
+        if universe.is_some() {
+            let routes = &MpiTransport::of(&comm)?.routes;
+            // The others wait for this rank to leave, even if that fails.
+            let _ = Mpi::enter().and_then(|mpi| routes.stop(&mpi));
+        }
         comm.setup().leave(outcome.as_ref().map(drop).map_err(Error::clone))?;
     }
     outcome

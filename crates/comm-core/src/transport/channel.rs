@@ -34,6 +34,12 @@ pub trait Channel: Send {
         Ok(())
     }
 
+    /// Whether `diagnose` has found that the peer has done its part of the turn, which then waits
+    /// only for other ranks.
+    fn is_peer_done(&self) -> bool {
+        false
+    }
+
     /// Whether [`stream`](Self::stream) is the faster way to take this turn.
     fn streams(&self, _turn: Turn) -> bool {
         false

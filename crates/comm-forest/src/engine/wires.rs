@@ -152,6 +152,13 @@ impl Wires {
         Ok(())
     }
 
+    /// The first pending neighbour that may be to blame. One that has done its part may leave.
+    #[cold]
+    fn late(&self) -> usize {
+        let late = self.pending.iter().find(|&&neighbour| !self.channels[neighbour].is_peer_done());
+        *late.unwrap_or(&self.pending[0])
+    }
+
     /// Calls `advance` on each channel until it is done, with the neighbour's number and whether
     /// the combining order lets its values be taken in now.
     #[inline(always)]
@@ -189,7 +196,8 @@ impl Wires {
             } else {
                 // Polls that find nothing count as waiting too.
                 idle = idle.or_else(|| self.waited.map(|before| (before, Instant::now())));
-                waiter.pause(leg.graph.neighbours[self.pending[0]])?;
+                let awaited = if waiter.is_long() { self.late() } else { self.pending[0] };
+                waiter.pause(leg.graph.neighbours[awaited])?;
                 self.waited = idle.map(|(before, start)| before + start.elapsed());
             }
         }

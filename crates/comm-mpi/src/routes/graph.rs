@@ -92,11 +92,11 @@ impl Graph {
         Ok(state.started - u64::from(state.in_flight.is_some()))
     }
 
-    /// Whether a neighbour has stopped short of the collective that this rank last started.
-    pub(super) fn is_deserted_by(&self, mpi: &Mpi, neighbour: usize) -> Result<bool> {
+    /// Once a neighbour has stopped: whether it started the collective that this rank last did.
+    pub(super) fn has_joined(&self, mpi: &Mpi, neighbour: usize) -> Result<Option<bool>> {
         let mut state = lock(&self.state);
         let theirs = self.links(&mut state)[neighbour].peers_total(mpi)?;
-        Ok(theirs.is_some_and(|theirs| theirs < state.started))
+        Ok(theirs.map(|theirs| theirs >= state.started))
     }
 
     /// Tells the neighbours that this rank starts no more collectives. It never waits.

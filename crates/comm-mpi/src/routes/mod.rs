@@ -70,6 +70,11 @@ impl Routes {
         lock(&self.links).sweep(mpi);
     }
 
+    /// Says that this rank takes no more turns, where its leaving would not say enough.
+    pub(crate) fn stop(&self, mpi: &Mpi) -> Result<()> {
+        self.groups.stop(mpi)
+    }
+
     /// The last sweep, before MPI is finalised. Collective.
     pub(crate) fn release(&self, mpi: &Mpi) {
         self.groups.release(mpi);

@@ -87,7 +87,12 @@ pub(super) fn open(groups: &Groups, comm: &Comm, peers: &[Peer]) -> Result<Vec<B
     let hub = Arc::new(Hub { graph, boxes, sends: 0.into(), is_closed: false.into() });
     let channel = |(neighbour, peer): (usize, &Peer)| -> Box<dyn Channel> {
         let end = End { hub: hub.clone(), neighbour, turns: 0 };
-        Box::new(NeighborChannel { end, capacity: peer.capacity, phase: Phase::Idle(0) })
+        Box::new(NeighborChannel {
+            end,
+            capacity: peer.capacity,
+            phase: Phase::Idle(0),
+            peers_turns: 0,
+        })
     };
     Ok(peers.iter().enumerate().map(channel).collect())
 }
@@ -159,6 +164,8 @@ struct NeighborChannel {
     /// While it is idle or filling, the last collective is complete and the next lacks this
     /// channel's send, so MPI does not touch its two messages.
     phase: Phase,
+    /// How many turns the peer is known to have joined.
+    peers_turns: u64,
 }
 
 impl Channel for NeighborChannel {
@@ -193,12 +200,20 @@ impl Channel for NeighborChannel {
 
     fn diagnose(&mut self) -> Result<(), Fault> {
         let End { hub, neighbour, .. } = &self.end;
-        if matches!(self.phase, Phase::InFlight(_))
-            && hub.graph.is_deserted_by(&Mpi::enter()?, *neighbour)?
-        {
-            self.phase = Phase::Closed;
-            return Err(Fault::Closed);
+        if matches!(self.phase, Phase::InFlight(_)) {
+            match hub.graph.has_joined(&Mpi::enter()?, *neighbour)? {
+                None => {}
+                Some(true) => self.peers_turns = self.end.turns,
+                Some(false) => {
+                    self.phase = Phase::Closed;
+                    return Err(Fault::Closed);
+                }
+            }
         }
         Ok(())
+    }
+
+    fn is_peer_done(&self) -> bool {
+        self.peers_turns == self.end.turns
     }
 }
