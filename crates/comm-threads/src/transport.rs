@@ -1,5 +1,6 @@
 //! Letters through mailboxes, and channels in the process's own memory.
 
+use std::cell::Cell;
 use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -16,6 +17,11 @@ const MAX_RANKS: usize = 1 << 14;
 
 /// After a failure, the other ranks may still finish the call that they are in.
 const GRACE: Duration = Duration::from_millis(200);
+
+thread_local! {
+    /// Whether this thread has been given the job's failure, which its own then echoes.
+    static HAS_HEARD: Cell<bool> = const { Cell::new(false) };
+}
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -61,7 +67,7 @@ impl Job {
     /// Ends every wait. The first failure is the job's, unless it only echoes another: a failing
     /// rank drops its plans before it gets here.
     pub(crate) fn fail(&self, error: Error) {
-        let (mut failure, is_echo) = (lock(&self.failure), has_lost_a_peer());
+        let (mut failure, is_echo) = (lock(&self.failure), has_lost_a_peer() || HAS_HEARD.get());
         if failure.as_ref().is_none_or(|&(_, was_echo)| was_echo && !is_echo) {
             *failure = Some((error, is_echo));
         }
@@ -78,6 +84,7 @@ impl Job {
         if self.ends_at.get().is_none_or(|&end| Instant::now() < end) {
             return Ok(());
         }
+        HAS_HEARD.set(true);
         let ended = || Error::Transport { rank: None, reason: "the job has ended".into() };
         Err(lock(&self.failure).clone().map_or_else(ended, |(error, _)| error))
     }

@@ -99,14 +99,25 @@ fn handles_that_outlive_the_job_return_errors() {
 
 #[test]
 fn a_wrapped_echo_does_not_hide_the_cause() {
-    let outcome = launch_threads(2, |comm| {
+    let echoed = std::sync::Barrier::new(2);
+    let outcome = launch_threads(3, |comm| {
         let mut plan = ring(comm, 1)?.plan(1)?;
-        if comm.rank() == 1 {
-            drop(plan);
-            std::thread::sleep(Duration::from_millis(100));
-            return Err("the real cause".into());
-        }
-        Ok(plan.bcast(&[1], &mut [0], Replace).map_err(|error| format!("in step 7: {error}"))?)
+        let echo = match comm.rank() {
+            0 => plan.bcast(&[1], &mut [0], Replace),
+            1 => {
+                drop(plan);
+                echoed.wait();
+                std::thread::sleep(Duration::from_millis(100));
+                return Err("the real cause".into());
+            }
+            // It loses no peer itself, and only hears of rank 0's error.
+            _ => {
+                let heard = comm.barrier();
+                echoed.wait();
+                heard
+            }
+        };
+        Ok(echo.map_err(|error| format!("in step 7: {error}"))?)
     });
     refused(outcome, &["rank 1: the real cause"]);
 }
