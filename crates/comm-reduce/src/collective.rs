@@ -63,6 +63,8 @@ struct State {
     /// Each with its place in `links`.
     trades: Vec<(usize, Role)>,
     next: usize,
+    /// How often it has moved, in any wait.
+    moves: u64,
     ours: Vec<u64>,
     theirs: Vec<u64>,
     merged: Vec<u64>,
@@ -88,6 +90,7 @@ impl Collective {
             rank,
             links: Ok(links.collect()),
             next: trades.len(),
+            moves: 0,
             trades,
             ours: Vec::new(),
             theirs: Vec::new(),
@@ -127,19 +130,20 @@ impl Collective {
     /// # Errors
     /// If the wait is given up. It is then still in flight.
     pub fn wait(&self, comm: &Comm) -> Result<()> {
-        let mut waiter = Waiter::new(comm, &NAME);
+        let (mut waiter, mut seen) = (Waiter::new(comm, &NAME), 0);
         loop {
             let mut state = self.state();
             if waiter.is_long() {
                 state.diagnose();
             }
             match (self.0.step(&mut state), state.awaited()) {
-                (Flow::Moved, _) => waiter.reset(),
-                (Flow::Waiting, Some(peer)) => {
+                (Flow::Done, _) | (_, None) => return Ok(()),
+                // A pause moves it too, as background work.
+                _ if std::mem::replace(&mut seen, state.moves) != state.moves => waiter.reset(),
+                (_, Some(peer)) => {
                     drop(state);
                     waiter.pause(peer)?;
                 }
-                _ => return Ok(()),
             }
         }
     }
@@ -155,6 +159,7 @@ impl Collective {
 impl Shared {
     fn step(&self, state: &mut State) -> Flow {
         let flow = state.advance();
+        state.moves += u64::from(flow == Flow::Moved);
         self.in_flight.store(flow != Flow::Done, Ordering::Relaxed);
         flow
     }

@@ -169,13 +169,16 @@ impl Comm {
 
     /// Stays until this rank's letters need it no longer, since it may now compute for long.
     pub(super) fn flush(&self, name: &str) -> Result<()> {
-        let mut waiter = Waiter::new(self, &name);
+        let (mut waiter, mut awaited) = (Waiter::new(self, &name), None);
         while let Some(far_peer) = self.mail().transport().undelivered()? {
             let member = match &self.0.members {
                 None => Some(far_peer),
                 Some(members) => members.iter().position(|&member| member == far_peer),
             };
             let Some(peer) = member else { break };
+            if awaited.replace(peer) != Some(peer) {
+                waiter.reset();
+            }
             waiter.pause(peer)?;
         }
         Ok(())

@@ -47,6 +47,8 @@ pub struct Waiter<'a> {
     quiet_since: Option<Instant>,
     long: bool,
     stalled: bool,
+    /// Whether an error is due, unless the next poll finds something.
+    is_overdue: bool,
     /// The peer that was asked whether it has left, and when it was first known to have.
     asked: Option<(usize, Option<Instant>)>,
 }
@@ -56,7 +58,8 @@ impl<'a> Waiter<'a> {
     #[inline]
     pub fn new(comm: &'a Comm, waiting_in: &'a dyn Display) -> Self {
         let (since, quiet_since, asked) = (None, None, None);
-        Self { comm, waiting_in, spins: 0, since, quiet_since, long: false, stalled: false, asked }
+        let (long, stalled, is_overdue) = (false, false, false);
+        Self { comm, waiting_in, spins: 0, since, quiet_since, long, stalled, is_overdue, asked }
     }
 
     /// Call after each poll that found nothing from `peer`, a rank of the `Comm`.
@@ -86,7 +89,7 @@ impl<'a> Waiter<'a> {
     #[inline]
     pub fn reset(&mut self) {
         self.wake();
-        (self.since, self.long, self.asked) = (None, false, None);
+        (self.since, self.long, self.is_overdue, self.asked) = (None, false, false, None);
     }
 
     #[inline]
@@ -100,7 +103,6 @@ impl<'a> Waiter<'a> {
 
     #[inline(never)]
     fn rest(&mut self, peer: usize, spinning: bool) -> Result<()> {
-        // Before advancing, which may bring what is waited for.
         if let Some(since) = self.since {
             self.check(peer, since.elapsed())?;
         }
@@ -136,33 +138,32 @@ impl<'a> Waiter<'a> {
 
     /// Ends a wait that has timed out, or whose peer has left.
     fn check(&mut self, peer: usize, waited: Duration) -> Result<()> {
-        let (rank, setup) = (self.comm.rank(), self.comm.setup());
         self.long = waited >= LONG;
-        if let Some(limit) = setup.settings().timeout.filter(|&limit| waited > limit)
-            && !self.comm.mail().is_leaving()
-        {
-            let (waiting_in, seconds) = (self.waiting_in.to_string(), limit.as_secs_f64());
-            return Err(Error::Timeout { rank, peer, waiting_in, seconds });
-        }
-        if waited < STALLED {
+        let limit = self.comm.setup().settings().timeout;
+        let passed = limit.filter(|&limit| waited > limit && !self.comm.mail().is_leaving());
+        let is_due = passed.is_some() || (waited >= STALLED && self.is_gone(peer)?);
+        // One more poll first, since this thread may have been held up while the answer came.
+        if !std::mem::replace(&mut self.is_overdue, is_due) || !is_due {
             return Ok(());
         }
-        let far_peer = setup.transport_rank(peer);
-        let mail = self.comm.mail();
+        let (rank, waiting_in) = (self.comm.rank(), self.waiting_in.to_string());
+        Err(match passed {
+            Some(limit) => Error::Timeout { rank, peer, waiting_in, seconds: limit.as_secs_f64() },
+            None => super::failure::peer_gone(rank, peer, waiting_in),
+        })
+    }
+
+    /// Whether `peer` has left, and its last words have had time to arrive.
+    fn is_gone(&mut self, peer: usize) -> Result<bool> {
+        let (mail, far_peer) = (self.comm.mail(), self.comm.setup().transport_rank(peer));
         match &mut self.asked {
-            Some((asked, gone)) if *asked == peer => {
-                if mail.has_left(far_peer)
-                    && gone.get_or_insert_with(Instant::now).elapsed() > LAST_WORDS
-                {
-                    return Err(super::failure::peer_gone(rank, peer, self.waiting_in.to_string()));
-                }
-            }
+            Some((asked, gone)) if *asked == peer => Ok(mail.has_left(far_peer)
+                && gone.get_or_insert_with(Instant::now).elapsed() > LAST_WORDS),
             asked => {
                 *asked = Some((peer, None));
-                mail.ask_to_report_leaving(far_peer)?;
+                mail.ask_to_report_leaving(far_peer).map(|()| false)
             }
         }
-        Ok(())
     }
 }
 
