@@ -40,6 +40,15 @@ pub fn measure<R>(work: impl FnOnce() -> R) -> (R, Usage) {
     (work(), USAGE.get())
 }
 
+/// The allocations of the best of many steps. Any one step may be delayed, and then allocates for
+/// its long wait, or for the letter of a rank that has gone ahead.
+pub fn fewest_allocations<E>(mut step: impl FnMut() -> Result<(), E>) -> Result<usize, E> {
+    (0..20).try_fold(usize::MAX, |fewest, _| {
+        let (outcome, usage) = measure(&mut step);
+        outcome.map(|()| fewest.min(usage.allocations))
+    })
+}
+
 // SAFETY: every call is passed on to the system's allocator.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {

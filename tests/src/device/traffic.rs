@@ -4,6 +4,7 @@ use fastrand::Rng;
 use starforest::prelude::*;
 
 use super::another;
+use crate::allocations::fewest_allocations;
 use crate::harness::{Outcome, Rank, needs};
 use crate::model::Model;
 
@@ -80,16 +81,7 @@ fn a_steady_step_has_three_launches_and_no_allocation(rank: &Rank) -> Outcome {
         // One launch for the edges within the rank, one to pack, and one to unpack.
         assert_eq!(after.launches - before.launches, if ranks > 1 { 3 } else { 1 });
         assert_eq!(after.allocations, before.allocations);
-
-        // A wait that grows long allocates, so the best of many steps counts.
-        let mut fewest = usize::MAX;
-        for _ in 0..100 {
-            let (outcome, heap) =
-                crate::allocations::measure(|| plan.reduce(&leaves, &mut root, Sum));
-            outcome?;
-            fewest = fewest.min(heap.allocations);
-        }
-        assert_eq!(fewest, 0);
+        assert_eq!(fewest_allocations(|| plan.reduce(&leaves, &mut root, Sum))?, 0);
     }
     Ok(())
 }

@@ -42,7 +42,7 @@ fn a_steady_exchange_allocates_nothing(Rank { comm, .. }: &Rank) -> Outcome {
         step()?;
         // A wait that grows long, on a busy machine, sends a letter: that attempt does not count.
         let mut counts = Vec::new();
-        while counts.len() < 3 && counts.last() != Some(&0) {
+        while counts.len() < 20 && counts.last() != Some(&0) {
             gate.bcast(&[0], &mut opened, Replace)?;
             let (outcome, usage) = measure(|| (0..3).try_for_each(|_| step()));
             gate.bcast(&[0], &mut opened, Replace)?;

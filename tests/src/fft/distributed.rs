@@ -6,7 +6,7 @@ use starforest::{Device, Patch};
 use super::reference::{
     C32, C64, Value, cells, close, dft, for_each_type, pick, random, spectrum_shape, widen,
 };
-use crate::allocations::measure;
+use crate::allocations::fewest_allocations;
 use crate::harness::{Outcome, Rank, needs};
 
 suite![
@@ -227,14 +227,11 @@ fn a_steady_step_allocates_nothing(rank: &Rank) -> Outcome {
         )?;
         let mut field = vec![1.0_f64; boxes[0].array_len()];
         let mut spectrum = vec![C64::ZERO; fft.spectrum_len()];
-        let mut step = || {
+        let step = || {
             fft.forward(&field, &mut spectrum)?;
             fft.inverse(&spectrum, &mut field)
         };
-        step()?;
-        // The least of a few, since a long wait may allocate.
-        let counts = [(); 5].map(|()| measure(|| step().unwrap()).1.allocations);
-        assert_eq!(counts.into_iter().min(), Some(0));
+        assert_eq!(fewest_allocations(step)?, 0);
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use starforest::Patch;
 use starforest::fft::{FftOptions, GatheredFft, Pointwise};
 
 use super::reference::{C64, Value, cells, close, dft, for_each_type, pick, random, widen};
-use crate::allocations::measure;
+use crate::allocations::fewest_allocations;
 use crate::harness::{Outcome, Rank, needs};
 
 suite![unequal_pieces, boxes_of_a_batch, a_steady_step_allocates_nothing];
@@ -78,15 +78,12 @@ fn a_steady_step_allocates_nothing(rank: &Rank) -> Outcome {
     let (shape, mut piece) = ([rank.comm.size(), 22], random::<f64>(22));
     let mut fft =
         GatheredFft::new(&rank.comm, 0, Some(&rank.device), &shape, 22, &FftOptions::new())?;
-    let mut step = || {
+    let step = || {
         fft.gather(&piece)?;
         fft.forward()?;
         fft.inverse()?;
         fft.scatter(&mut piece)
     };
-    step()?;
-    // The least of a few, since a long wait may allocate.
-    let counts = [(); 5].map(|()| measure(|| step().unwrap()).1.allocations);
-    assert_eq!(counts.into_iter().min(), Some(0));
+    assert_eq!(fewest_allocations(step)?, 0);
     Ok(())
 }

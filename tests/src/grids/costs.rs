@@ -3,7 +3,7 @@
 use ndarray::{Array3, ShapeBuilder};
 use starforest::prelude::*;
 
-use crate::allocations::measure;
+use crate::allocations::{fewest_allocations, measure};
 use crate::device::{another, copied};
 use crate::harness::{Outcome, Rank, needs};
 
@@ -33,20 +33,14 @@ fn a_steady_step_allocates_nothing(rank: &Rank) -> Outcome {
     let (mut plan, mut bundle) = (halo.plan::<f64>(1)?, halo.bundle::<(f64, f64)>([1, 1])?);
     let (mut rows, mut columns) =
         (Array3::zeros(halo.array_shape()), Array3::zeros(halo.array_shape().f()));
-    let mut step = || {
+    let step = || {
         plan.update(&mut rows)?;
         plan.update_while(&mut columns, |_| ())?;
         plan.reduce(&mut columns, Sum)?;
         bundle.update((&mut rows, &mut columns))?;
         bundle.reduce((&mut rows, &mut columns), (Sum, Max))
     };
-    // A wait that grows long allocates, so the best of many steps counts.
-    let mut fewest = usize::MAX;
-    for _ in 0..50 {
-        let (stepped, usage) = measure(&mut step);
-        fewest = stepped.map(|()| fewest.min(usage.allocations))?;
-    }
-    assert_eq!(fewest, 0);
+    assert_eq!(fewest_allocations(step)?, 0);
     Ok(())
 }
 

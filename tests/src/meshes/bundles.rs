@@ -4,7 +4,7 @@ use fastrand::Rng;
 use starforest::prelude::*;
 
 use super::each_seed;
-use crate::allocations::measure;
+use crate::allocations::fewest_allocations;
 use crate::harness::{Outcome, Rank, needs, refused, same_bits};
 use crate::model::{Model, arrays};
 
@@ -81,11 +81,11 @@ fn closures_and_no_allocation(rank: &Rank) -> Outcome {
     let mut bundle = forest.bundle::<(u32, f64)>([1, 1])?;
     let (mut digits, mut sums) = ([0; 2], [0.0; 2]);
     let append = |old: u32, new: u32| 1000 * old + new;
-    let mut step = || bundle.bcast(([me], [0.5]), (&mut digits, &mut sums), (append, Sum));
-    step()?;
-    let (outcome, usage) = measure(step);
-    outcome?;
-    assert_eq!((usage.allocations, digits, sums), (0, [0, 1001 * next], [0.0, 1.0]));
+    let allocations = fewest_allocations(|| {
+        (digits[1], sums[1]) = (7, 0.25);
+        bundle.bcast(([me], [0.5]), (&mut digits, &mut sums), (append, Sum))
+    })?;
+    assert_eq!((allocations, digits, sums), (0, [0, 7000 + next], [0.0, 0.75]));
     Ok(())
 }
 

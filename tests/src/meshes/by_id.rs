@@ -4,7 +4,7 @@ use fastrand::Rng;
 use starforest::prelude::*;
 
 use super::{deal, each_seed, is_like, random_ids, values_of};
-use crate::allocations::measure;
+use crate::allocations::fewest_allocations;
 use crate::harness::{Outcome, Rank, needs, same_bits};
 use crate::model::Model;
 
@@ -114,11 +114,9 @@ fn gathers_allocate_nothing(rank: &Rank) -> Outcome {
     needs(rank.device.is_host(), "the host")?;
     let by_id = ById::to_all(&rank.comm, &[9 * rank.comm.rank() as u64])?;
     let (mut plan, mut ordered) = (by_id.plan::<u8>(1)?, vec![0; by_id.ordered_len()]);
-    let mut step = || plan.gather(&[1], &mut ordered).and(plan.scatter(&ordered, &mut [0]));
-    step()?;
-    let (outcome, usage) = measure(step);
-    assert_eq!(usage.allocations, 0);
-    Ok(outcome?)
+    let step = || plan.gather(&[1], &mut ordered).and(plan.scatter(&ordered, &mut [0]));
+    assert_eq!(fewest_allocations(step)?, 0);
+    Ok(())
 }
 
 #[test]
@@ -128,7 +126,7 @@ fn a_rank_needs_memory_only_for_its_share_of_the_ids() {
             let block = |rank: usize| (0..each).map(move |i| (rank as u64 * each + i) << 20);
             let [ours, theirs]: [Vec<_>; 2] =
                 [comm.rank(), ranks - 1 - comm.rank()].map(|rank| block(rank).collect());
-            let (made, usage) = measure(|| {
+            let (made, usage) = crate::allocations::measure(|| {
                 ById::between(comm, &ours, &theirs)?;
                 SharedIds::new(comm, &[&ours[..], &theirs].concat(), Owners::Balanced)
             });
