@@ -4,7 +4,6 @@ use fastrand::Rng;
 use starforest::prelude::*;
 
 use super::another;
-use crate::allocations::fewest_allocations;
 use crate::harness::{Outcome, Rank, needs};
 use crate::model::Model;
 
@@ -81,7 +80,10 @@ fn a_steady_step_has_three_launches_and_no_allocation(rank: &Rank) -> Outcome {
         // One launch for the edges within the rank, one to pack, and one to unpack.
         assert_eq!(after.launches - before.launches, if ranks > 1 { 3 } else { 1 });
         assert_eq!(after.allocations, before.allocations);
-        assert_eq!(fewest_allocations(|| plan.reduce(&leaves, &mut root, Sum))?, 0);
+        assert_eq!(
+            crate::allocations::fewest_allocations(|| plan.reduce(&leaves, &mut root, Sum))?,
+            0
+        );
     }
     Ok(())
 }

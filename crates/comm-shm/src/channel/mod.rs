@@ -4,6 +4,8 @@
 mod loan;
 mod pace;
 mod stream;
+#[cfg(all(test, not(loom), target_os = "linux"))]
+mod tests;
 
 use std::fmt::Display;
 use std::sync::atomic::Ordering::{Acquire, Release};
