@@ -40,11 +40,11 @@ pub fn measure<R>(work: impl FnOnce() -> R) -> (R, Usage) {
     (work(), USAGE.get())
 }
 
-/// The allocations of the best of many steps. Any one step may be delayed, and then allocates for
-/// its long wait, or for the letter of a rank that has gone ahead.
+/// The allocations of four steps in a row, at the best of several tries. Any step may be delayed,
+/// and then allocates for its long wait, or for the letter of a rank that has gone ahead.
 pub fn fewest_allocations<E>(mut step: impl FnMut() -> Result<(), E>) -> Result<usize, E> {
-    (0..20).try_fold(usize::MAX, |fewest, _| {
-        let (outcome, usage) = measure(&mut step);
+    (0..8).try_fold(usize::MAX, |fewest, _| {
+        let (outcome, usage) = measure(|| (0..4).try_for_each(|_| step()));
         outcome.map(|()| fewest.min(usage.allocations))
     })
 }

@@ -223,6 +223,20 @@ fn the_time_out_spares_a_rank_that_finishes_late() {
 }
 
 #[test]
+fn the_time_out_holds_for_a_host_program_after_launch() {
+    Job::new(2).env("STARFOREST_TIMEOUT", "2").passes(|| {
+        let universe = rsmpi::initialize().ok_or("MPI runs")?;
+        let comm = starforest::mpi::adopt(&universe.world())?;
+        starforest::launch(0, |_| Ok(()))?;
+        if comm.rank() == 0 {
+            refused(comm.barrier(), &["waited 2 s in barrier"]);
+        }
+        universe.world().barrier();
+        Ok(())
+    });
+}
+
+#[test]
 fn a_wait_advances_batches_of_other_adopted_communicators() {
     Job::new(4).passes(|| {
         starforest::launch(0, |world| {

@@ -157,7 +157,26 @@ fn a_neighbour_may_finish_and_leave_while_another_is_late() {
         assert!(place != 1 || leaves == [me - 1, me + 1]);
         Ok(Some(plan).filter(|_| me == 3))
     };
-    Job::new(6).passes(|| Ok(starforest::launch(0, program).map(drop)?));
+    Job::new(6).passes(|| {
+        // MPI outlives `launch`, but the plan does not.
+        let _universe = rsmpi::initialize().ok_or("MPI runs")?;
+        if let Some(mut kept) = starforest::launch(0, program)?.swap_remove(0) {
+            refused(kept.bcast(&[1], &mut [], Replace), &["ends with the `launch`"]);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_neighbour_that_leaves_with_its_plan_unused_is_missed() {
+    let program = |comm: &Comm| {
+        let mut plan = shift(comm, 1, 1, Route::Neighbors)?;
+        if comm.rank() < 2 {
+            refused(plan.bcast(&[1], &mut [0], Replace), &["dropped it or left"]);
+        }
+        Ok(plan)
+    };
+    Job::new(3).passes(|| Ok(starforest::launch(0, program).map(drop)?));
 }
 
 #[test]

@@ -4,12 +4,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use comm_core::transport::{failure_of, has_lost_a_peer};
+use comm_core::transport::{failure_of, is_echo};
 use comm_core::{BoxError, Comm, Error, Result};
 use mpi::Threading;
 use mpi::topology::SimpleCommunicator;
 
-use crate::runtime::{self, Mpi};
 use crate::transport::MpiTransport;
 
 /// How long a failed rank waits for all the others to leave too, before it aborts the job.
@@ -33,7 +32,7 @@ pub fn run<R>(
         return Err(Error::Launch { rank: None, reason: reason.into() });
     }
     // Dropping it finalises MPI; it is `None` if someone else started MPI.
-    let universe = mpi::initialize_with_threading(Threading::Serialized);
+    let _universe = mpi::initialize_with_threading(Threading::Serialized);
     let comm = crate::adopt(&SimpleCommunicator::world())?;
     if let Some((variable, ranks)) = announced.filter(|&(_, ranks)| ranks > 1 && comm.size() == 1) {
         let library = mpi::environment::library_version().unwrap_or_default();
@@ -45,19 +44,15 @@ pub fn run<R>(
         return Err(Error::Launch { rank: None, reason });
     }
 
-    let outcome = failure_of(comm.rank(), catch_unwind(AssertUnwindSafe(|| program(&comm))));
+    let transport = MpiTransport::of(&comm)?;
+    let outcome = transport.routes.launch(|| catch_unwind(AssertUnwindSafe(|| program(&comm))));
+    let outcome = failure_of(comm.rank(), outcome);
     if let Err(error) = &outcome {
         // A rank that only lost its peer lets the peer speak first.
-        let patience = if has_lost_a_peer() { 3 * PATIENCE } else { PATIENCE };
-        MpiTransport::of(&comm)?.doom.get_or_init(|| (Instant::now() + patience, error.clone()));
+        let patience = if is_echo(error) { 3 * PATIENCE } else { PATIENCE };
+        transport.doom.get_or_init(|| (Instant::now() + patience, error.clone()));
     }
-    if runtime::status().is_ok() {
-        // Plans outlive this call only with an MPI that does.
-        if universe.is_some() {
-            let routes = &MpiTransport::of(&comm)?.routes;
-            // The others wait for this rank to leave, even if that fails.
-            let _ = Mpi::enter().and_then(|mpi| routes.stop(&mpi));
-        }
+    if crate::runtime::status().is_ok() {
         comm.setup().leave(outcome.as_ref().map(drop).map_err(Error::clone))?;
     }
     outcome

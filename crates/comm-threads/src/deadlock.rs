@@ -67,6 +67,11 @@ impl Watch {
         lock(&self.board).set(rank, State::Returned);
     }
 
+    /// Whether `rank` has returned, and no report of a deadlock will say so.
+    pub(crate) fn has_returned_unwatched(&self, rank: usize) -> bool {
+        !self.enabled.load(Relaxed) && matches!(lock(&self.board).ranks[rank], State::Returned)
+    }
+
     pub(crate) fn report(&self, rank: usize, stall: Option<&Stall<'_>>) -> Result<()> {
         if !self.enabled.load(Relaxed) {
             return Ok(());

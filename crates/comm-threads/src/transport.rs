@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use comm_core::transport::{Channel, Peer, Settings, Stall, Transport, has_lost_a_peer};
+use comm_core::transport::{Channel, Peer, Settings, Stall, Transport, is_echo};
 use comm_core::wire::Wire;
 use comm_core::{Comm, Error, Result, Route};
 use comm_shm::{Pool, SharedChannel};
@@ -19,7 +19,7 @@ const MAX_RANKS: usize = 1 << 14;
 const GRACE: Duration = Duration::from_millis(200);
 
 thread_local! {
-    /// Whether this thread has been given the job's failure, which its own then echoes.
+    /// Whether this thread has been given the job's failure.
     static HAS_HEARD: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -27,12 +27,20 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Where a rank's error comes from, the likeliest cause of the job's end first.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Origin {
+    Own,
+    /// The rank had been given the job's failure, and may have put it in other words.
+    Unclear,
+    Echo,
+}
+
 /// What all ranks share.
 pub(crate) struct Job {
     mailboxes: Box<[Mailbox]>,
     ranks_per_node: usize,
-    /// With whether it only echoes another rank's.
-    failure: Mutex<Option<(Error, bool)>>,
+    failure: Mutex<Option<(Error, Origin)>>,
     ends_at: OnceLock<Instant>,
     tickets: AtomicU64,
     pub watch: Watch,
@@ -67,9 +75,15 @@ impl Job {
     /// Ends every wait. The first failure is the job's, unless it only echoes another: a failing
     /// rank drops its plans before it gets here.
     pub(crate) fn fail(&self, error: Error) {
-        let (mut failure, is_echo) = (lock(&self.failure), has_lost_a_peer() || HAS_HEARD.get());
-        if failure.as_ref().is_none_or(|&(_, was_echo)| was_echo && !is_echo) {
-            *failure = Some((error, is_echo));
+        let mut failure = lock(&self.failure);
+        let repeats = |(first, _): &(Error, _)| error.to_string().contains(&first.to_string());
+        let origin = match HAS_HEARD.get() {
+            _ if is_echo(&error) || failure.as_ref().is_some_and(repeats) => Origin::Echo,
+            true => Origin::Unclear,
+            false => Origin::Own,
+        };
+        if failure.as_ref().is_none_or(|&(_, first)| origin < first) {
+            *failure = Some((error, origin));
         }
         self.ends_at.get_or_init(|| Instant::now() + GRACE);
     }
@@ -180,6 +194,10 @@ impl Transport for ThreadRank {
             }
         }
         Ok(channels)
+    }
+
+    fn has_returned(&self, peer: usize) -> bool {
+        self.job.watch.has_returned_unwatched(peer)
     }
 
     fn stalled(&self, stall: Option<&Stall<'_>>) -> Result<()> {

@@ -49,7 +49,8 @@ pub fn launch<R: Send>(
 /// ```
 ///
 /// # Errors
-/// That of the first rank to fail or panic, or a report of a deadlock.
+/// That of the first rank to fail or panic, or a report of a deadlock. An error that only follows
+/// from another rank's, such as a lost peer, comes last.
 pub fn launch_threads<R: Send>(
     ranks: usize,
     program: impl Fn(&Comm) -> Result<R, BoxError> + Sync,

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
-use comm_core::transport::{failure_of, has_lost_a_peer};
+use comm_core::transport::{failure_of, is_echo};
 use starforest::{BoxError, Comm, Device};
 use starforest_tests::harness::{Outcome, Rank, Skip};
 use starforest_tests::{cases, device};
@@ -66,7 +66,7 @@ fn run(
         });
     }
     // A rank that lost its peer is not the cause.
-    let cause = outcome.as_ref().err().filter(|_| !has_lost_a_peer());
+    let cause = outcome.as_ref().err().filter(|error| !is_echo(error));
     let verdict = comm.setup().agree(name, cause.cloned().map_or(Ok(()), Err));
     let verdict = verdict.and_then(|()| comm.setup().agree(name, outcome));
     say(match &verdict {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use comm_core::transport::Settings;
+use comm_core::transport::{Settings, Waiter};
 use starforest::prelude::*;
 use starforest::{Error, launch_threads};
 
@@ -120,6 +120,51 @@ fn a_wrapped_echo_does_not_hide_the_cause() {
         Ok(echo.map_err(|error| format!("in step 7: {error}"))?)
     });
     refused(outcome, &["rank 1: the real cause"]);
+}
+
+#[test]
+fn a_rank_that_tidies_up_before_it_fails_is_still_the_cause() {
+    let outcome = launch_threads(2, |comm| {
+        let mut plan = ring(comm, 1)?.plan(1)?;
+        if comm.rank() == 1 {
+            drop(plan);
+            refused(comm.barrier(), &["dropped it or left"]);
+            return Err("the real cause".into());
+        }
+        // The echo comes from a second thread.
+        let bcast = || plan.bcast(&[1], &mut [0], Replace);
+        let echo = std::thread::scope(|scope| scope.spawn(bcast).join().unwrap());
+        Ok(echo.map_err(|error| format!("in step 7: {error}"))?)
+    });
+    refused(outcome, &["rank 1: the real cause"]);
+}
+
+#[test]
+fn a_rank_that_returned_is_missed_without_the_deadlock_check() {
+    let outcome = launch_threads(2, |comm| {
+        if comm.rank() == 0 {
+            std::thread::scope(|scope| scope.spawn(|| comm.barrier()).join().unwrap())?;
+        }
+        Ok(())
+    });
+    refused(outcome, &["rank 0: waits in barrier for rank 1, which has dropped it or left"]);
+}
+
+#[test]
+fn a_thread_that_was_held_up_polls_again_before_it_times_out() {
+    let mut settings = Settings::default();
+    settings.timeout = Some(Duration::from_secs(2));
+    let outcome = comm_threads::run(1, &settings, &|transport| transport, |comm| {
+        let mut waiter = Waiter::new(comm, &"a test");
+        while !waiter.is_long() {
+            waiter.pause(0)?;
+        }
+        std::thread::sleep(Duration::from_secs(2));
+        waiter.pause(0)?;
+        refused(waiter.pause(0), &["waited 2 s in a test"]);
+        Ok(())
+    });
+    assert_eq!(outcome, Ok(vec![()]));
 }
 
 #[test]

@@ -140,6 +140,10 @@ impl Channel for Slow {
         self.inner.mark_read();
     }
 
+    fn is_peer_done(&self) -> bool {
+        self.inner.is_peer_done()
+    }
+
     fn diagnose(&mut self) -> Result<(), Fault> {
         self.inner.diagnose()
     }

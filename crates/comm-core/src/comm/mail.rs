@@ -43,6 +43,8 @@ pub(crate) struct Mail {
 struct Inbox {
     letters: BTreeMap<(Call, Topic, usize), Vec<u8>>,
     leaving: bool,
+    /// Whether all ranks have left. A host program may still use the transport.
+    have_all_left: bool,
     /// The ranks that have waited long for this one, and are told when it leaves.
     watchers: BTreeSet<usize>,
     watched: BTreeSet<usize>,
@@ -127,12 +129,17 @@ impl Mail {
     /// Whether `peer` has left, and this rank has not: those that have wait for each other.
     pub(crate) fn has_left(&self, peer: usize) -> bool {
         let inbox = self.inbox();
-        !inbox.leaving && inbox.left.contains(&peer)
+        !inbox.leaving && (inbox.left.contains(&peer) || self.transport.has_returned(peer))
     }
 
     /// Whether this rank only waits for the others to finish, which may take any time.
     pub(crate) fn is_leaving(&self) -> bool {
-        self.inbox().leaving
+        let inbox = self.inbox();
+        inbox.leaving && !inbox.have_all_left
+    }
+
+    pub(super) fn end_leaving(&self) {
+        self.inbox().have_all_left = true;
     }
 
     pub(super) fn report_leaving(&self) -> Result<()> {

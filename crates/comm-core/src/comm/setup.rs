@@ -7,7 +7,7 @@ use std::sync::Weak;
 use super::mail::{Call, Topic};
 use super::tree::Span;
 use super::{Background, LEAVING};
-use crate::transport::{Channel, Peer, Settings, Transport, has_lost_a_peer};
+use crate::transport::{Channel, Peer, Settings, Transport, is_echo};
 use crate::{Comm, Element, Error, Result, Route};
 
 /// Each with its receiver, or its sender.
@@ -217,9 +217,12 @@ impl<'a> Setup<'a> {
         self.0.mail().report_leaving()?;
         let (rank, size) = (self.transport().rank(), self.transport().size());
         let all = self.0.group(LEAVING, rank, size, None);
-        let is_echo = has_lost_a_peer();
-        all.setup().agree("the end of launch", if is_echo { Ok(()) } else { outcome.clone() })?;
-        all.setup().agree("the end of launch", outcome)
+        let agree = |outcome| all.setup().agree("the end of launch", outcome);
+        let cause =
+            outcome.clone().or_else(|error| if is_echo(&error) { Ok(()) } else { Err(error) });
+        let verdict = agree(cause).and_then(|()| agree(outcome));
+        self.0.mail().end_leaving();
+        verdict
     }
 
     fn check_ranks(self, what: &str, ranks: impl Iterator<Item = usize>) -> Result<()> {

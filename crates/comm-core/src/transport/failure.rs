@@ -6,10 +6,10 @@ use crate::{BoxError, Error, Result};
 
 thread_local!(static LOST_A_PEER: Cell<bool> = const { Cell::new(false) });
 
-/// Whether this thread has been told that a peer is gone. Its failure is then most likely an echo
-/// of that peer's, however the program wrapped or unwrapped the error.
-pub fn has_lost_a_peer() -> bool {
-    LOST_A_PEER.get()
+/// Whether the error that ends this thread's program most likely follows from a peer's failure:
+/// the thread has been told that a peer is gone, or the error says so for another thread.
+pub fn is_echo(error: &Error) -> bool {
+    LOST_A_PEER.get() || error.to_string().contains("which has dropped it or left")
 }
 
 pub(super) fn peer_gone(rank: usize, peer: usize, waiting_in: String) -> Error {

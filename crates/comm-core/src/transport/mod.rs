@@ -12,7 +12,7 @@ use std::any::Any;
 
 pub use channel::{Cargo, Channel, Fault, Flow, Kind, Turn};
 pub use direct::{DeviceBoxes, DirectChannel};
-pub use failure::{failure_of, has_lost_a_peer};
+pub use failure::{failure_of, is_echo};
 pub use wait::{Stall, Waiter};
 
 pub use crate::comm::{Background, Cost, Report, Setup};
@@ -57,6 +57,11 @@ pub trait Transport: Any + Send + Sync {
     ///
     /// A rank that fails must still make the collective calls that the others make.
     fn open(&self, comm: &Comm, peers: &[Peer], route: Route) -> Result<Vec<Box<dyn Channel>>>;
+
+    /// Whether `peer`'s program has returned, where that rank cannot answer a letter that asks.
+    fn has_returned(&self, _peer: usize) -> bool {
+        false
+    }
 
     /// Told again and again of a wait that has grown long, and with `None` when it ends.
     ///

@@ -72,12 +72,6 @@ impl Groups {
         Ok(Visit { comm, group, _token })
     }
 
-    /// Tells all neighbours how far this rank has come, also in plans that it still holds.
-    pub(super) fn stop(&self, mpi: &Mpi) -> Result<()> {
-        let known = lock(&self.known);
-        known.values().flat_map(|group| group.graphs.items()).try_for_each(|graph| graph.stop(mpi))
-    }
-
     /// Frees everything, in use or not, as MPI is finalised. Collective. A failure only leaks.
     pub(super) fn release(&self, mpi: &Mpi) {
         for group in std::mem::take(&mut *lock(&self.known)).into_values() {

@@ -21,6 +21,7 @@ use comm_core::{Comm, Error, Result, Route};
 use groups::Groups;
 use link::{Link, Links};
 use messages::MessageChannel;
+use neighbors::Launched;
 use shared::{Place, SharedMemory};
 
 use crate::request::RawComm;
@@ -44,6 +45,7 @@ pub(crate) struct Routes {
     links: Arc<Mutex<Links>>,
     shared: Mutex<SharedMemory>,
     groups: Groups,
+    launched: Launched,
 }
 
 /// What one end tells the other: the tags that it receives under, and its shared buffer.
@@ -58,21 +60,21 @@ impl Routes {
     ) -> Self {
         let shared = Mutex::new(SharedMemory::new(settings.shared_bytes.unwrap_or(usize::MAX)));
         let links = Arc::new(Mutex::new(Links::new(largest_tag)));
-        Self { comm, node, links, shared, groups: Groups::new(comm) }
+        Self { comm, node, links, shared, groups: Groups::new(comm), launched: Launched::default() }
     }
 
     pub(crate) fn node(&self) -> &[usize] {
         &self.node
     }
 
+    /// Runs the program of `launch`, and ends the plans that cannot outlive it.
+    pub(crate) fn launch<R>(&self, program: impl FnOnce() -> R) -> R {
+        self.launched.during(program)
+    }
+
     /// Reclaims the tags and buffers of channels that both ends have dropped.
     pub(crate) fn sweep(&self, mpi: &Mpi) {
         lock(&self.links).sweep(mpi);
-    }
-
-    /// Says that this rank takes no more turns, where its leaving would not say enough.
-    pub(crate) fn stop(&self, mpi: &Mpi) -> Result<()> {
-        self.groups.stop(mpi)
     }
 
     /// The last sweep, before MPI is finalised. Collective.
@@ -88,7 +90,9 @@ impl Routes {
         route: Route,
     ) -> Result<Vec<Box<dyn Channel>>> {
         match route {
-            Route::Neighbors if comm.size() > 1 => neighbors::open(&self.groups, comm, peers),
+            Route::Neighbors if comm.size() > 1 => {
+                neighbors::open(&self.groups, &self.launched, comm, peers)
+            }
             Route::OneSided if comm.size() > 1 => {
                 let empty: Vec<_> = peers.iter().map(|peer| Peer::new(peer.rank, 0)).collect();
                 let notices = self.open_pairs(comm, &empty, Route::Messages);

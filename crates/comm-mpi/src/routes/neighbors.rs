@@ -8,8 +8,8 @@
 use std::cell::UnsafeCell;
 use std::ffi::c_int;
 use std::slice;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, Weak};
 
 use comm_core::transport::{Channel, Fault, Kind, Peer, Turn};
 use comm_core::{Comm, Error, Result, Route};
@@ -18,7 +18,7 @@ use super::graph::Graph;
 use super::groups::Groups;
 use super::phase::Phase;
 use super::{OPENING, zeroed};
-use crate::runtime::Mpi;
+use crate::runtime::{Mpi, lock};
 
 const WORD: usize = size_of::<u64>();
 /// Words before a message: its kind, and padding that keeps it aligned as its buffer is.
@@ -73,18 +73,57 @@ struct Hub {
     boxes: Arc<Boxes>,
     /// The sends of all channels so far.
     sends: AtomicU64,
-    /// Set once any channel is dropped, after which no collective can start.
+    /// Set once any channel is dropped or `launch` returns, after which no collective can start.
     is_closed: AtomicBool,
 }
 
+impl Hub {
+    fn close(&self) {
+        // If this fails, the farewell is said when the graph is settled.
+        if let Ok(mpi) = Mpi::enter()
+            && !self.is_closed.swap(true, Relaxed)
+        {
+            let _ = self.graph.stop(&mpi);
+        }
+    }
+}
+
+/// While `launch` runs, the plans made in it. Only their farewell tells a neighbour that still
+/// waits whether a rank that has left took its turn, so they end with it even if they are kept.
+#[derive(Default)]
+pub(super) struct Launched(Mutex<Option<Vec<Weak<Hub>>>>);
+
+impl Launched {
+    pub(super) fn during<R>(&self, program: impl FnOnce() -> R) -> R {
+        *lock(&self.0) = Some(Vec::new());
+        let outcome = program();
+        let hubs = lock(&self.0).take();
+        hubs.iter().flatten().filter_map(Weak::upgrade).for_each(|hub| hub.close());
+        outcome
+    }
+
+    fn add(&self, hub: &Arc<Hub>) {
+        if let Some(hubs) = &mut *lock(&self.0) {
+            hubs.retain(|hub| hub.strong_count() > 0);
+            hubs.push(Arc::downgrade(hub));
+        }
+    }
+}
+
 /// Collective.
-pub(super) fn open(groups: &Groups, comm: &Comm, peers: &[Peer]) -> Result<Vec<Box<dyn Channel>>> {
+pub(super) fn open(
+    groups: &Groups,
+    launched: &Launched,
+    comm: &Comm,
+    peers: &[Peer],
+) -> Result<Vec<Box<dyn Channel>>> {
     let boxes = Arc::new(comm.setup().agree(OPENING, Boxes::for_peers(peers))?);
     let visit = groups.visit(comm)?;
     let neighbours: Vec<_> = peers.iter().map(|peer| visit.place(peer.rank)).collect();
     let graph = visit.group.graphs.acquire(&visit, &neighbours)?;
     graph.assign(&boxes);
     let hub = Arc::new(Hub { graph, boxes, sends: 0.into(), is_closed: false.into() });
+    launched.add(&hub);
     let channel = |(neighbour, peer): (usize, &Peer)| -> Box<dyn Channel> {
         let end = End { hub: hub.clone(), neighbour, turns: 0 };
         Box::new(NeighborChannel {
@@ -118,7 +157,8 @@ impl End {
     fn join(&mut self) -> Result<(), Fault> {
         let (mpi, hub) = (Mpi::enter()?, &self.hub);
         if hub.is_closed.load(Relaxed) {
-            return Err(Fault::OutOfTurn);
+            let reason = "a plan on the route neighbors ends with the `launch` that made it".into();
+            return Err(Error::Transport { rank: None, reason }.into());
         }
         self.turns += 1;
         if hub.sends.fetch_add(1, Relaxed) + 1 == self.quorum() {
@@ -149,12 +189,7 @@ impl End {
 
 impl Drop for End {
     fn drop(&mut self) {
-        // If this fails, the farewell is said when the graph is settled.
-        if let Ok(mpi) = Mpi::enter()
-            && !self.hub.is_closed.swap(true, Relaxed)
-        {
-            let _ = self.hub.graph.stop(&mpi);
-        }
+        self.hub.close();
     }
 }
 

@@ -92,10 +92,6 @@ impl<T: Pooled> Pool<T> {
         (reused, unwanted)
     }
 
-    pub(super) fn items(&self) -> Vec<Arc<T>> {
-        lock(&self.0).clone()
-    }
-
     /// Frees them all, as MPI is finalised. Collective.
     pub(super) fn release(&self, mpi: &Mpi) {
         for item in lock(&self.0).drain(..) {
