@@ -4,6 +4,8 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
+use starforest::{Comm, Sum};
+
 struct Counting;
 
 #[global_allocator]
@@ -47,6 +49,21 @@ pub fn fewest_allocations<E>(mut step: impl FnMut() -> Result<(), E>) -> Result<
         let (outcome, usage) = measure(|| (0..4).try_for_each(|_| step()));
         outcome.map(|()| fewest.min(usage.allocations))
     })
+}
+
+/// Panics unless, in some attempt, no rank counts an allocation. A wait that grows long, on a busy
+/// machine, sends a letter: that attempt does not count. Collective.
+#[track_caller]
+pub fn assert_none_on_any_rank(
+    comm: &Comm,
+    mut attempt: impl FnMut() -> starforest::Result<usize>,
+) -> starforest::Result<()> {
+    let mut counts = Vec::new();
+    while counts.len() < 20 && counts.last() != Some(&0) {
+        counts.push(comm.allreduce(attempt()?, Sum)?);
+    }
+    assert_eq!(counts.last(), Some(&0), "allocations: {counts:?}");
+    Ok(())
 }
 
 // SAFETY: every call is passed on to the system's allocator.

@@ -77,10 +77,12 @@ impl Job {
     pub(crate) fn fail(&self, error: Error) {
         let mut failure = lock(&self.failure);
         let repeats = |(first, _): &(Error, _)| error.to_string().contains(&first.to_string());
-        let origin = match HAS_HEARD.get() {
-            _ if is_echo(&error) || failure.as_ref().is_some_and(repeats) => Origin::Echo,
-            true => Origin::Unclear,
-            false => Origin::Own,
+        let origin = if is_echo(&error) || failure.as_ref().is_some_and(repeats) {
+            Origin::Echo
+        } else if HAS_HEARD.get() {
+            Origin::Unclear
+        } else {
+            Origin::Own
         };
         if failure.as_ref().is_none_or(|&(_, first)| origin < first) {
             *failure = Some((error, origin));

@@ -7,7 +7,17 @@ use starforest::prelude::*;
 use starforest::{Error, launch_threads};
 
 use super::ring;
-use crate::harness::{amid_traffic, refused};
+use crate::harness::{Outcome, amid_traffic, refused};
+
+fn launch_with_time_out(
+    ranks: usize,
+    limit: Duration,
+    program: impl Fn(&Comm) -> Outcome + Sync,
+) -> starforest::Result<Vec<()>> {
+    let mut settings = Settings::default();
+    settings.timeout = Some(limit);
+    comm_threads::run(ranks, &settings, &|transport| transport, program)
+}
 
 #[test]
 fn results_come_by_rank() {
@@ -65,9 +75,7 @@ fn a_slow_rank_is_no_deadlock() {
 
 #[test]
 fn a_time_out_names_the_plan_and_the_peer() {
-    let mut settings = Settings::default();
-    settings.timeout = Some(Duration::from_secs(2));
-    let outcome = comm_threads::run(2, &settings, &|transport| transport, |comm| {
+    let outcome = launch_with_time_out(2, Duration::from_secs(2), |comm| {
         let mut plan = ring(comm, 1)?.plan_with(1, &PlanOptions::new().name("halo"))?;
         if comm.rank() == 1 {
             plan.reduce(&[1], &mut [0], Sum)?;
@@ -80,9 +88,7 @@ fn a_time_out_names_the_plan_and_the_peer() {
 
 #[test]
 fn other_traffic_does_not_put_off_a_time_out() {
-    let mut settings = Settings::default();
-    settings.timeout = Some(Duration::from_millis(50));
-    let outcome = comm_threads::run(2, &settings, &|transport| transport, |comm| {
+    let outcome = launch_with_time_out(2, Duration::from_millis(50), |comm| {
         Ok(if comm.rank() == 1 { amid_traffic(comm, || comm.barrier()) } else { Ok(()) }?)
     });
     refused(outcome, &["rank 1: waited 0.05 s in barrier for rank 0"]);
@@ -152,9 +158,7 @@ fn a_rank_that_returned_is_missed_without_the_deadlock_check() {
 
 #[test]
 fn a_thread_that_was_held_up_polls_again_before_it_times_out() {
-    let mut settings = Settings::default();
-    settings.timeout = Some(Duration::from_secs(2));
-    let outcome = comm_threads::run(1, &settings, &|transport| transport, |comm| {
+    let outcome = launch_with_time_out(1, Duration::from_secs(2), |comm| {
         let mut waiter = Waiter::new(comm, &"a test");
         while !waiter.is_long() {
             waiter.pause(0)?;
@@ -169,10 +173,8 @@ fn a_thread_that_was_held_up_polls_again_before_it_times_out() {
 
 #[test]
 fn a_collective_that_timed_out_is_not_paired_with_a_later_one() {
-    let mut settings = Settings::default();
-    settings.timeout = Some(Duration::from_millis(50));
     let timed_out = std::sync::Barrier::new(2);
-    let outcome = comm_threads::run(2, &settings, &|transport| transport, |comm| {
+    let outcome = launch_with_time_out(2, Duration::from_millis(50), |comm| {
         let first = (comm.rank() == 0).then(|| comm.allreduce(1, Sum));
         timed_out.wait();
         if let Some(first) = first {

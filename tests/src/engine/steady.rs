@@ -8,7 +8,7 @@ use starforest::prelude::*;
 use tracing::{Event, Id, Metadata, Subscriber, field, span};
 
 use super::{SHORT_AND_LONG, ring};
-use crate::allocations::measure;
+use crate::allocations::{assert_none_on_any_rank, measure};
 use crate::harness::{Outcome, Rank};
 use crate::model::Model;
 
@@ -40,15 +40,12 @@ fn a_steady_exchange_allocates_nothing(Rank { comm, .. }: &Rank) -> Outcome {
             plan.begin_scatter(&spare).and_then(|()| plan.end_scatter(&mut leaves))
         };
         step()?;
-        // A wait that grows long, on a busy machine, sends a letter: that attempt does not count.
-        let mut counts = Vec::new();
-        while counts.len() < 20 && counts.last() != Some(&0) {
+        assert_none_on_any_rank(comm, || {
             gate.bcast(&[0], &mut opened, Replace)?;
             let (outcome, usage) = measure(|| (0..3).try_for_each(|_| step()));
             gate.bcast(&[0], &mut opened, Replace)?;
-            counts.push(comm.allreduce(outcome.map(|()| usage.allocations)?, Sum)?);
-        }
-        assert_eq!(counts.last(), Some(&0), "allocations: {counts:?}");
+            outcome.map(|()| usage.allocations)
+        })?;
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use starforest::prelude::*;
 use starforest::{Error, Result};
 
-use crate::allocations::measure;
+use crate::allocations::{assert_none_on_any_rank, measure};
 use crate::harness::{Outcome, Rank, needs, refused, ring, same_bits};
 
 suite!(
@@ -196,13 +196,7 @@ fn start_waits_only_if_synchronous(rank: &Rank) -> Outcome {
 }
 
 fn a_steady_round_allocates_nothing(rank: &Rank) -> Outcome {
-    // A wait that grows long, on a busy machine, allocates: that attempt does not count.
-    let mut counts = Vec::new();
-    while counts.len() < 20 && counts.last() != Some(&0) {
-        counts.push(rank.comm.allreduce(allocations_of_a_new_batch(&rank.comm)?, Sum)?);
-    }
-    assert_eq!(counts.last(), Some(&0), "allocations: {counts:?}");
-    Ok(())
+    Ok(assert_none_on_any_rank(&rank.comm, || allocations_of_a_new_batch(&rank.comm))?)
 }
 
 fn allocations_of_a_new_batch(comm: &Comm) -> Result<usize> {
